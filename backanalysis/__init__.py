@@ -1,0 +1,1 @@
+"""Readings to knowledge: inversion, forecasts and failure time."""

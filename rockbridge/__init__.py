@@ -1,0 +1,1 @@
+"""From the readings of a moving rock slope to its strength, safety factor and runout."""

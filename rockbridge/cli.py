@@ -1,0 +1,10 @@
+"""The `rockbridge` command."""
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def main() -> None:
+    """From the readings of a moving rock slope to its strength, safety factor and runout."""

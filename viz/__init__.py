@@ -1,0 +1,1 @@
+"""Saved results to figures, 3D views and the report."""

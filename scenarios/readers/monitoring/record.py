@@ -1,0 +1,78 @@
+"""A monitoring record in the plain form, whatever file it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from scenarios.errors import InputError
+
+AXES = ("east", "north", "up")
+RAIN = "rain_mm"
+
+
+def vector_columns(station: str) -> list[str]:
+    return [f"{station}_{axis}_mm" for axis in AXES]
+
+
+@dataclass(frozen=True)
+class Record:
+    """Readings by date. Gaps are NaN, and so is the whole of an axis that was not surveyed."""
+
+    table: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    positions_m: dict[str, tuple[float, float, float]] = field(default_factory=dict)
+    """East, north and up at the first reading, for stations that were given as coordinates."""
+
+    @property
+    def stations(self) -> list[str]:
+        names = []
+        for column in self.table.columns.drop(self.drivers):
+            stem = column.rsplit("_", 2)[0]
+            is_vector = column in vector_columns(stem) and self._has_vector(stem)
+            names.append(stem if is_vector else column.removesuffix("_mm"))
+        return list(dict.fromkeys(names))
+
+    @property
+    def drivers(self) -> list[str]:
+        return [name for name in self.table.columns if name == RAIN or not name.endswith("_mm")]
+
+    def movement_mm(
+        self, station: str, direction: Sequence[float] | np.ndarray | None = None
+    ) -> pd.Series:
+        """Signed cumulative movement at every date of the table, NaN where there is no reading.
+
+        A vector is projected on `direction` (east, north, up), else on its own net direction.
+        """
+        if station not in self.stations:
+            raise InputError(f"no station '{station}' in the record: it has {self.stations}")
+        if not self._has_vector(station):
+            return self.table[f"{station}_mm"].rename(station)
+        vectors = self.table[vector_columns(station)]
+        surveyed = vectors.notna().any().to_numpy()
+        vectors = vectors.loc[:, surveyed]
+        if direction is None:
+            along = net_direction(vectors.dropna().to_numpy())
+        else:
+            along = (np.asarray(direction, dtype=float) / np.linalg.norm(direction))[surveyed]
+            if np.linalg.norm(along) < 0.1:
+                raise InputError(
+                    f"station '{station}' has only {list(vectors.columns)}, which lie across the "
+                    "sliding direction: add its other axes or leave it out"
+                )
+        # Dividing by the surveyed share recovers the whole slip from a plan-only survey.
+        return pd.Series(vectors.to_numpy() @ along / (along @ along), vectors.index, name=station)
+
+    def _has_vector(self, station: str) -> bool:
+        return all(column in self.table for column in vector_columns(station))
+
+
+def net_direction(vectors: np.ndarray) -> np.ndarray:
+    """Unit vector from the early readings to the late ones; medians keep one bad shot out."""
+    net = np.zeros(vectors.shape[1])
+    if len(vectors):
+        count = max(1, len(vectors) // 5)
+        ends = np.median(vectors[-count:], axis=0) - np.median(vectors[:count], axis=0)
+        net = next((v for v in (ends, vectors[-1] - vectors[0], vectors[-1]) if v.any()), net)
+    return net / np.linalg.norm(net) if net.any() else np.eye(len(net))[0]

@@ -1,0 +1,121 @@
+"""The plan outline of a source, from GeoJSON, a shapefile or DXF."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from pyproj import Transformer
+from pyproj.exceptions import ProjError
+from shapely.geometry import shape
+
+from scenarios.errors import InputError
+from scenarios.readers.crs import fits_degrees, parse_crs
+from scenarios.readers.files import reading, require_file
+from scenarios.readers.settings import LengthUnit
+from scenarios.readers.units import METRES
+
+MAX_MB = 200
+MAX_SPAN_DEG = 0.5  # no source is 50 km across, and none is under half a metre
+
+
+def read_outline(
+    path: Path,
+    crs: str | None,
+    layers: tuple[str, ...] | None = None,
+    unit: LengthUnit | None = None,
+) -> shapely.Polygon:
+    """Read one polygon, in the terrain's `crs`. `unit` is for files with no CRS of their own."""
+    require_file(path, MAX_MB)
+    own_crs = None
+    match path.suffix.lower():
+        case ".geojson" | ".json":
+            shapes, own_crs = _geojson(path)
+        case ".shp":
+            shapes, own_crs = _shapefile(path)
+        case ".dxf":
+            from scenarios.readers.dxf import read_dxf
+
+            lines, _ = read_dxf(path, layers, unit is not None)
+            shapes = [shapely.LineString(line) for _, line in lines if len(line) > 1]
+        case _:
+            raise InputError(f"{path}: save the outline as .geojson, .shp or .dxf")
+    polygon = _one_polygon(path, shapely.get_parts(shapely.force_2d(shapes)))
+
+    own = parse_crs(path, own_crs) if own_crs else None
+    west, south, east, north = polygon.bounds
+    in_degrees = fits_degrees(polygon.bounds) and max(east - west, north - south) < MAX_SPAN_DEG
+    if in_degrees and unit is None and (own is None or own.is_geographic):
+        if crs is None or (own is None and path.suffix.lower() in (".shp", ".dxf")):
+            raise InputError(
+                f"{path}: its coordinates are degrees ({west:.5f}, {south:.5f}). Give both it and "
+                "the terrain a crs, or save it in the terrain's coordinates"
+            )
+        own = own or parse_crs(path, "OGC:CRS84")  # GeoJSON's standard
+    elif own is None or own.is_geographic:
+        # Exporters tag site coordinates as degrees, which these numbers cannot be.
+        return shapely.transform(polygon, lambda xy: xy * METRES[unit or "m"])
+    if crs is None or own.is_engineering or parse_crs(path, crs).is_engineering:
+        return shapely.transform(polygon, lambda xy: xy * own.axis_info[0].unit_conversion_factor)
+    try:
+        move = Transformer.from_crs(own, crs, always_xy=True, allow_ballpark=False)
+        return shapely.transform(
+            polygon, lambda xy: np.column_stack(move.transform(*xy.T, errcheck=True))
+        )
+    except ProjError:
+        raise InputError(
+            f"{path}: it cannot be brought accurately from {own.name} to the terrain's CRS. "
+            "Save it in the terrain's coordinates"
+        ) from None
+
+
+def _geojson(path: Path) -> tuple[list[Any], str | None]:
+    with reading(path, "GeoJSON"):
+        document = json.loads(path.read_bytes())
+        geometries = [item.get("geometry", item) for item in document.get("features", [document])]
+        named = document["crs"]["properties"]["name"] if document.get("crs") else None
+        return [shape(geometry) for geometry in geometries if geometry], named
+
+
+def _shapefile(path: Path) -> tuple[list[Any], str | None]:
+    import shapefile
+
+    projection = path.with_suffix(".PRJ" if path.suffix.isupper() else ".prj")
+    # Only the .shp is opened: the attributes, and their encoding, do not matter here.
+    with reading(path, "a shapefile"), path.open("rb") as stream:
+        shapes = [shape(item) for item in shapefile.Reader(shp=stream).iterShapes() if item.points]
+        return shapes, projection.read_text("utf-8-sig") if projection.is_file() else None
+
+
+def _one_polygon(path: Path, parts: np.ndarray) -> shapely.Polygon:
+    """Closed lines count as rings, and a ring inside another as a hole."""
+    polygons = [part for part in parts if part.geom_type == "Polygon"]
+    if not polygons:
+        lines = shapely.MultiLineString([part for part in parts if part.geom_type == "LineString"])
+        # Rounding joins ends that differ only by the arithmetic of arcs.
+        merged = shapely.get_parts(shapely.line_merge(shapely.transform(lines, _rounded)))
+        polygons = [shapely.Polygon(line.coords) for line in merged if line.is_closed]
+    if not polygons:
+        raise InputError(f"{path}: it holds no polygon or closed line. Close the outline")
+    for polygon in polygons:
+        if not polygon.is_valid:
+            raise InputError(
+                f"{path}: the outline is not a simple polygon "
+                f"({shapely.is_valid_reason(polygon)}). Redraw it there"
+            )
+    outer, *others = sorted(polygons, key=lambda polygon: -polygon.area)
+    # A frame round a drawing would turn the real outline into a hole.
+    framed = others and np.isclose(outer.area, outer.envelope.area)
+    framed = framed and not np.isclose(others[0].area, others[0].envelope.area)
+    drawn_as_lines = not any(part.geom_type == "Polygon" for part in parts)
+    if others and (framed or not drawn_as_lines or not outer.contains_properly(others).all()):
+        raise InputError(
+            f"{path}: it holds {len(polygons)} outlines. Keep only the source's, or in a drawing "
+            "name its layers"
+        )
+    return outer.difference(shapely.union_all(others)) if others else outer
+
+
+def _rounded(xy: np.ndarray) -> np.ndarray:
+    return xy.round(8)

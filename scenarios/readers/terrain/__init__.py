@@ -1,0 +1,119 @@
+"""Ground and sliding surfaces from any survey file. Each format's library loads on first use."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from scenarios.errors import InputError
+from scenarios.readers.crs import Bounds, parse_crs, refuse_untagged_degrees, resolve_frame
+from scenarios.readers.files import reading, require_file
+from scenarios.readers.settings import TerrainFile
+from scenarios.readers.terrain.cut import grid_cut
+from scenarios.readers.terrain.grid import Grid, blank_nodata
+from scenarios.readers.terrain.survey import Survey, read_drawing, read_las, read_mesh
+
+__all__ = ["Grid", "read_terrain"]
+
+_TEXT = (".asc", ".xyz", ".csv", ".txt", ".pts", ".dat", ".grd")
+
+
+def read_terrain(
+    source: TerrainFile, bounds: Bounds | None = None, cell_m: float | None = None
+) -> Grid:
+    """Read a surface, cropped to the nodes that span `bounds` (west, south, east, north; metres).
+
+    A raster keeps its cells, or merges whole ones to come nearest to a coarser `cell_m`. Other
+    files are gridded at `cell_m`, by default at a spacing that suits their density.
+    """
+    path = source.file
+    if path is None and source.cut is not None:
+        named = source.crs and source.crs.lower() != "local"
+        crs = parse_crs(Path("terrain.crs"), source.crs).to_string() if named else None
+        return replace(grid_cut(source.cut, bounds, cell_m), crs=crs)
+    if path is None or source.cut is not None:
+        raise InputError("a terrain needs either a file or a cut, and not both")
+    require_file(path)
+
+    is_text_grid = path.suffix.lower() in _TEXT and _has_grid_header(path)
+    if is_text_grid or path.suffix.lower() in (".tif", ".tiff"):
+        from scenarios.readers.terrain.raster import read_raster
+
+        grid = read_raster(path, source, bounds, cell_m, is_text_grid)
+    else:
+        grid = _grid(path, _read_survey(path, source), source, bounds, cell_m)
+
+    missing = np.isnan(grid.z_m).mean()
+    if missing == 1:
+        raise InputError(
+            f"{path}: it has no heights in x {grid.x_m[0]:.0f} to {grid.x_m[-1]:.0f}, "
+            f"y {grid.y_m[0]:.0f} to {grid.y_m[-1]:.0f}. Check the model's coordinates"
+        )
+    gaps = (f"{100 * missing:.2g}% of the area read has no data",) if missing else ()
+    return replace(grid, notes=grid.notes + gaps)
+
+
+def _has_grid_header(path: Path) -> bool:
+    """The ending does not tell: clouds are saved as .asc, and grids as .txt."""
+    with reading(path, "text"), path.open("rb") as stream:
+        return b"ncols" in stream.read(1000).lower()
+
+
+def _read_survey(path: Path, source: TerrainFile) -> Survey:
+    match path.suffix.lower():
+        case ".las" | ".laz":
+            return read_las(path, source)
+        case ".stl" | ".ply" | ".obj":
+            return read_mesh(path, source)
+        case ".dxf":
+            return read_drawing(path, source)
+        case suffix if suffix in _TEXT:
+            from scenarios.readers.terrain.xyz import read_xyz
+
+            return read_xyz(path, source)
+    raise InputError(
+        f"{path}: '{path.suffix}' is not a terrain format. Save it as GeoTIFF (.tif), ESRI ASCII "
+        "(.asc), .xyz, .las, .laz, .stl, .ply, .obj or .dxf"
+    )
+
+
+def _grid(
+    path: Path, survey: Survey, source: TerrainFile, bounds: Bounds | None, cell_m: float | None
+) -> Grid:
+    from scenarios.readers.terrain.gridding import grid_survey
+
+    if source.y_up:
+        survey.points = survey.points[:, [0, 2, 1]] * [1, -1, 1]
+    _drop_nodata(path, survey, source.nodata)
+    low, high = survey.points.min(axis=0), survey.points.max(axis=0)
+    extent = (low[0], low[1], high[0], high[1])
+    refuse_untagged_degrees(path, extent, high[2] - low[2])
+    frame = resolve_frame(path, source, survey.crs, extent)
+    if survey.faces is not None and not source.y_up and _faces_y(survey.points[survey.faces]):
+        survey.notes.append("the mesh faces along y more than up: if y is its up, set y_up = true")
+    survey.points *= [frame.plan_m, frame.plan_m, frame.height_m]
+    grid = grid_survey(path, survey, bounds, cell_m, source.max_gap_m)
+    return replace(grid, crs=frame.crs, notes=(*survey.notes, *frame.notes, *grid.notes))
+
+
+def _drop_nodata(path: Path, survey: Survey, nodata: float | None) -> None:
+    # A designed solid may well have its base at 0, so only clouds and lines are asked about it.
+    if survey.faces is None or nodata is not None:
+        blank_nodata(path, survey.points[:, 2], nodata)
+    good = np.isfinite(survey.points).all(axis=1)
+    if good.sum() < 3:
+        raise InputError(f"{path}: it holds fewer than three points with heights. Export it again")
+    if good.all():
+        return
+    survey.notes.append(f"left out {(~good).sum():,} points without a height")
+    survey.points, renumbered = survey.points[good], np.cumsum(good) - 1
+    survey.faces, survey.segments = (
+        None if joined is None else renumbered[joined[good[joined].all(axis=1)]]
+        for joined in (survey.faces, survey.segments)
+    )
+
+
+def _faces_y(triangles: np.ndarray) -> bool:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    seen_along = np.abs(normals).sum(axis=0)
+    return bool(seen_along[1] > 1.01 * seen_along[2])

@@ -19,7 +19,7 @@ _CURVES = {"LINE", "LWPOLYLINE", "POLYLINE", "SPLINE", "ARC", "CIRCLE", "ELLIPSE
 def read_dxf(
     path: Path, layers: tuple[str, ...] | None, unit_known: bool
 ) -> tuple[list[tuple[str, np.ndarray]], np.ndarray]:
-    """Return lines as (layer, (n, 3) vertices), a point being a line of one, and (m, 3, 3) faces."""
+    """Return lines as (layer, (n, 3) vertices) and (m, 3, 3) faces. A point is a line of one."""
     require_file(path, MAX_MB)
     lines, triangles = [], []
     with reading(path, "DXF"):

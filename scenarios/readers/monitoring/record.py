@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from scenarios.errors import InputError
+from scenarios.readers.tables.axes import AXES
 
-AXES = ("east", "north", "up")
 RAIN = "rain_mm"
 
 

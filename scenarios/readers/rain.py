@@ -1,0 +1,172 @@
+"""Rain gauges and water levels, alone in a file or beside other readings."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from scenarios.readers.settings import TableLayout
+from scenarios.readers.tables.dated import DatedTable, Reading, read_dated
+from scenarios.readers.tables.headings import Heading
+from scenarios.readers.tables.numbers import is_numeric
+from scenarios.readers.tables.sheet import some
+from scenarios.readers.units import KILOPASCALS, METRES
+
+WATER_KPA_M = 9.81
+MAX_DATES = 10_000_000
+REGULAR_SHARE = 0.7  # of its intervals are equal, in a record that is meant to be regular
+COUNTER_SLIP_MM = 2.0  # a running total that falls by less was corrected, not reset
+_RAIN = re.compile(r"(rain|ppt|prcp)\d*|(rainfall|raingau|precip|niederschlag|降雨|降水).*")
+_RUNNING = {"cumulative", "cum", "cumul", "accumulated", "accum", "running"}
+_NOT_A_TOTAL = {"intensity", "rate", "h", "antecedent", "flag", "quality"}
+_WATER = re.compile(
+    r"(water|gwl|reservoir|pore|pressure|pz|vwp)\d*|(piezo|groundwater|waterlevel|.*水位).*"
+)
+_PLAIN = TableLayout()
+
+
+@dataclass(frozen=True)
+class Rain:
+    totals_mm: pd.Series  # by date, since the row before; NaN where it is not known
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Head:
+    head_m: pd.Series  # by date, without gaps; above the file's own datum
+    notes: tuple[str, ...] = ()
+
+
+def mentions_rain(name: Heading) -> bool:
+    return any(map(_RAIN.fullmatch, name.words))
+
+
+def is_rain(name: Heading) -> bool:
+    return mentions_rain(name) and not name.has(_NOT_A_TOTAL)
+
+
+def is_water(name: Heading) -> bool:
+    # A slide has a head and a pit has levels, so in millimetres those two are stations.
+    level = name.has(["head", "level"]) and name.words[-1:] != ["mm"]
+    return level or any(map(_WATER.fullmatch, name.words)) or name.has(KILOPASCALS)
+
+
+def read_rain(path: Path, layout: TableLayout = _PLAIN) -> Rain:
+    """Read one gauge. Dates that an otherwise regular record skips come back as NaN."""
+    table = read_dated(path, layout)
+    reading = _only(table, is_rain, "rain_mm")
+    amounts_mm = rain_amounts_mm(table, reading)
+    if len(absent := _skipped(amounts_mm.index)):
+        # A row after a break in a daily record holds one day's rain, not that of the whole break.
+        table.sheet.notes.append(f"no row for {some(absent)}: that rain is unknown, not zero")
+        amounts_mm = amounts_mm.reindex(amounts_mm.index.union(absent)).rename_axis("date")
+    return Rain(rain_totals_mm(table, reading, amounts_mm), table.notes)
+
+
+def _skipped(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """The dates that a record at a steady interval, or in calendar months, leaves out."""
+    if len(dates) > 2:
+        steady = max(dates.diff().median(), (dates[-1] - dates[0]) / MAX_DATES)
+        for step in (pd.offsets.MonthEnd(), pd.offsets.MonthBegin(), steady):
+            if (dates[:-1] + step == dates[1:]).mean() >= REGULAR_SHARE:
+                regular = pd.date_range(dates[0], dates[-1], freq=step, unit="ns")
+                return regular.difference(dates) if dates.isin(regular).all() else dates[:0]
+    return dates[:0]
+
+
+def read_head(path: Path, layout: TableLayout = _PLAIN) -> Head:
+    """Read one piezometer or level gauge. A pressure becomes metres of water."""
+    table = read_dated(path, layout)
+    reading = _only(table, is_water, "head_m")
+    heading = table.heading(reading)
+    if reading.mapped is None and heading.has(["depth", "below", "bgl"]):
+        raise table.sheet.error(
+            "a depth to water falls as the head rises. Turn it round: "
+            f'columns.head_m = {{ heading = "{heading.text}", sign = -1 }}',
+            reading.column,
+        )
+    unit = table.unit(reading, METRES | KILOPASCALS)
+    if unit in KILOPASCALS:
+        head_m = table.values(reading, unit) * KILOPASCALS[unit] / WATER_KPA_M
+        table.sheet.notes.append(f"'{heading.text}' was converted to metres of water")
+    else:
+        head_m = table.lengths(reading, "m")
+    head_m = table.by_date(head_m, "head").rename("head_m")
+    if head_m.isna().all():
+        raise table.sheet.error("it has no readings. Add them", reading.column)
+    if gaps := head_m.isna().sum():
+        table.sheet.notes.append(f"left out {gaps} dates without a head")
+    return Head(head_m.dropna(), table.notes)
+
+
+def _only(table: DatedTable, fits: Callable[[Heading], bool], plain: str) -> Reading:
+    """The one column that the file is read for."""
+    readings = table.readings
+    named = [r for r in readings if r.name.key == Heading(plain).key]
+    named = named or [r for r in readings if fits(r.name)]
+    if not named and len(readings) == 1 and is_numeric(table.sheet, readings[0].column):
+        # A lone column is taken at its word, unless it says that it is something else.
+        name = readings[0].name
+        if not (mentions_rain(name) or name.has(_NOT_A_TOTAL) or is_water(name)):
+            table.sheet.notes.append(f"'{name.text}' was read as {plain}")
+            named = readings
+    if len(named) != 1:
+        options = [r.name.text for r in named or readings]
+        raise table.sheet.error(f"which of {options} is {plain}? Name it in columns.{plain}")
+    return named[0]
+
+
+def rain_amounts_mm(table: DatedTable, reading: Reading) -> pd.Series:
+    """The gauge's numbers by date, whether they are totals or a running count."""
+    amounts_mm = table.lengths(reading, "mm")
+    table.sheet.refuse(
+        amounts_mm < 0,
+        reading.column,
+        "is negative rain. If it means no reading, list it in missing",
+    )
+    return table.by_date(amounts_mm, "rain", shared=table.station is not None)
+
+
+def rain_totals_mm(table: DatedTable, reading: Reading, amounts_mm: pd.Series) -> pd.Series:
+    """Totals since the row before."""
+    totals_mm, notes = amounts_mm, table.sheet.notes
+    if _is_running(table, reading, amounts_mm.dropna()):
+        counts_mm = amounts_mm.dropna()
+        change_mm = counts_mm.diff()
+        reset = (change_mm < 0) & (counts_mm < counts_mm.shift() / 2)
+        slip = (change_mm < 0) & ~reset
+        gain_mm = change_mm.mask(reset, counts_mm).mask(slip, 0.0)
+        gain_mm = gain_mm.mask(slip & (change_mm < -COUNTER_SLIP_MM))
+        # What fell during a gap is known only as a sum, which is not one row's rain.
+        totals_mm = gain_mm.reindex(amounts_mm.index).where(amounts_mm.shift().notna())
+        notes.append("rain is a running total, and was turned into totals since the row before")
+        if reset.any():
+            notes.append(f"the rain counter restarts on {some(counts_mm.index[reset])}")
+        if slip.any():
+            notes.append(f"the rain counter slips back on {some(counts_mm.index[slip])}")
+        if (undated_mm := gain_mm.sum() - totals_mm.sum()) > 0.5:
+            notes.append(f"{undated_mm:.0f} mm of rain fell during gaps and has no date")
+    if gaps := totals_mm.iloc[1:].isna().sum():
+        notes.append(f"rain is missing, not zero, on {gaps} of {len(totals_mm)} dates")
+    return totals_mm.rename("rain_mm")
+
+
+def _is_running(table: DatedTable, reading: Reading, amounts_mm: pd.Series) -> bool:
+    if table.layout.cumulative_rain is not None:
+        return table.layout.cumulative_rain
+    if table.heading(reading).has(_RUNNING):
+        return True
+    # Rain falls off as often as it picks up; a counter only climbs, or stands above zero.
+    change_mm = amounts_mm.diff()
+    rises, falls = (change_mm > 0).sum(), (change_mm < 0).sum()
+    stands = ((change_mm == 0) & (amounts_mm > 0)).sum()
+    if rises >= 20 and falls <= rises / 10:
+        return True
+    if (rises >= 6 and falls <= rises / 4) or (rises >= 2 and stands >= 2 and falls == 0):
+        raise table.sheet.error(
+            "it seldom falls, so it may be a running total. Set cumulative_rain = true or false",
+            reading.column,
+        )
+    return False

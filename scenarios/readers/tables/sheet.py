@@ -1,0 +1,213 @@
+"""Find the table in a text file or a workbook, and keep each cell's place for messages."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import pandas as pd
+
+from scenarios.errors import InputError
+from scenarios.readers.files import reading, require_file
+from scenarios.readers.settings import TableFormat
+from scenarios.readers.tables.headings import Heading, tidy
+
+MAX_TEXT_MB = 100
+MAX_WORKBOOK_MB = 25
+HEAD_ROWS = 200
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_SEPARATORS = ("\t", ";", ",", "|", " ")  # those least likely to stand inside a cell come first
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|min|max|count)\W*", re.IGNORECASE)
+_VALUE = re.compile(r"[+-]?[.,]?\d")
+
+Row = tuple[int, list[str]]  # line number, cells
+IsHeader = Callable[[list[str]], bool]
+
+
+@dataclass
+class Sheet:
+    """Cells as text, by line number and column number, with a heading for each column."""
+
+    name: str
+    headings: list[Heading]
+    cells: pd.DataFrame
+    format: TableFormat
+    separator: str | None  # None in a workbook
+    notes: list[str] = field(default_factory=list)
+    decimal: str | None = None  # once a number has had to settle it
+
+    def error(self, problem: str, column: int | None = None, line: int | None = None) -> InputError:
+        place = [self.name]
+        if line is not None:
+            place.append(f"{'line' if self.separator else 'row'} {line}")
+        if column is not None:
+            text = self.headings[column].text
+            place.append(f"column '{text}'" if text else f"column {column + 1}")
+        return InputError(f"{', '.join(place)}: {problem}")
+
+    def refuse(self, bad: pd.Series, column: int, problem: str) -> None:
+        """Stop at the first line that is bad, quoting its cell."""
+        if bad.any():
+            line = bad.idxmax()
+            raise self.error(f"'{self.cells.at[line, column]}' {problem}", column, line)
+
+
+def read_sheet(
+    path: Path, form: TableFormat, is_header: IsHeader, mend: str, headless: bool = False
+) -> Sheet:
+    """Read the table whose header passes `is_header`; if `headless`, whose first row does."""
+    if path.suffix.lower() in _WORKBOOKS:
+        found = _in_workbook(path, form, is_header, headless)
+    else:
+        found = _in_text(path, form, is_header, headless)
+    if found is None:
+        raise InputError(f"{path}: {mend}")
+    name, separator, rows, start = found
+    if headless:
+        headings, end = [""] * max(len(cells) for _, cells in rows[start:]), start
+    else:
+        headings, end = _header(rows, start)
+    sheet = Sheet(name, [Heading(text) for text in headings], pd.DataFrame(), form, separator)
+    header = [] if headless else [cells for _, cells in rows[start:end]]
+    sheet.cells = _body(sheet, rows[end:], header)
+    return sheet
+
+
+def _rows(numbered: Iterable[Row]) -> Iterator[Row]:
+    for line, cells in numbered:
+        cells = [tidy(cell) for cell in cells]
+        if any(cells):
+            yield line, cells
+
+
+def _find_header(rows: list[Row], is_header: IsHeader, headless: bool) -> int | None:
+    """The fullest row that passes, since a title such as "Date:, 3 May" can pass too."""
+    passing = [
+        index
+        for index, (_, cells) in enumerate(rows[:HEAD_ROWS])
+        if len(cells) > 1 and is_header(cells)
+    ]
+    if not passing or headless:
+        return passing[0] if passing else None
+    best = max(reversed(passing), key=lambda index: sum(map(bool, rows[index][1])))
+    below = rows[best + 1 : best + 6]
+    if below and all(len(cells) < 2 for _, cells in below):
+        return None
+    return next(index for index in passing if rows[index][1] == rows[best][1])
+
+
+def _in_text(
+    path: Path, form: TableFormat, is_header: IsHeader, headless: bool
+) -> tuple[str, str | None, list[Row], int] | None:
+    require_file(path, MAX_TEXT_MB)
+    with reading(path, "a table"):
+        text = path.read_text(form.encoding).removeprefix("\ufeff")
+        for separator in _SEPARATORS:
+            rows = _rows(_split(text, separator))
+            head = list(islice(rows, HEAD_ROWS))
+            if (start := _find_header(head, is_header, headless)) is not None:
+                return str(path), separator, [*head, *rows], start
+    return None
+
+
+def _split(text: str, separator: str) -> Iterator[Row]:
+    lines = map(str.strip, io.StringIO(text)) if separator == " " else io.StringIO(text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def _in_workbook(
+    path: Path, form: TableFormat, is_header: IsHeader, headless: bool
+) -> tuple[str, str | None, list[Row], int] | None:
+    from python_calamine import CalamineWorkbook
+
+    require_file(path, MAX_WORKBOOK_MB)
+    found = {}
+    with reading(path, "a workbook"), path.open("rb") as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+        if form.sheet is not None and form.sheet not in book.sheet_names:
+            raise InputError(f"{path}: no sheet '{form.sheet}'. Choose from {book.sheet_names}")
+        for name in [form.sheet] if form.sheet else book.sheet_names:
+            values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = list(_rows(enumerate(([*map(_cell_text, row)] for row in values), 1)))
+            start = _find_header(rows, is_header, headless)
+            if start is not None:
+                found[name] = (f"{path}, sheet '{name}'", None, rows, start)
+    if len(found) > 1:
+        raise InputError(f"{path}: sheets {list(found)} each hold a table. Set sheet to one")
+    return next(iter(found.values()), None)
+
+
+def _cell_text(value: object) -> str:
+    # A stored 1.234 is no thousand: the added 0 keeps it from looking like one.
+    if isinstance(value, float):
+        text = f"{value:.15g}"
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    return str(value)
+
+
+def _header(rows: list[Row], start: int) -> tuple[list[str], int]:
+    """Join the header with rows of units below it, or of station names above it."""
+    headings = [rows[start][1][0].lstrip("#/ "), *rows[start][1][1:]]
+    end = start + 1
+    while end < min(start + 3, len(rows) - 1) and _is_subheading(rows[end][1]):
+        headings, end = _join(headings, rows[end][1]), end + 1
+    if start and _repeats(headings) and len(rows[start - 1][1]) > 1:
+        headings = _join(rows[start - 1][1], headings)
+    return headings, end
+
+
+def _is_subheading(cells: list[str]) -> bool:
+    has_value = any(_VALUE.match(cell) or re.search(r"\d{4}", cell) for cell in cells)
+    return not has_value and not cells[0].startswith("#") and len(cells) > 1
+
+
+def _repeats(cells: list[str]) -> bool:
+    named = [cell for cell in cells if cell]
+    return len(set(named)) < len(named)
+
+
+def _join(upper: list[str], lower: list[str]) -> list[str]:
+    joined, group = [], ""
+    for top, bottom in zip_longest(upper, lower, fillvalue=""):
+        group = top or (group if bottom else "")  # a merged cell holds its text on the left
+        joined.append(f"{group} {bottom.strip('-')}".strip())
+    return joined
+
+
+def _body(sheet: Sheet, rows: list[Row], header: list[list[str]]) -> pd.DataFrame:
+    width, kept = len(sheet.headings), {}
+    skipped, short = [], []
+    needed = max((i + 1 for i, heading in enumerate(sheet.headings) if heading.text), default=0)
+    for line, cells in rows:
+        first = next(filter(None, cells))
+        if cells[0].startswith(("# ", "//", "```")) or cells in header:
+            continue
+        if _SUMMARY.fullmatch(first) or (len(cells) == 1 and not _VALUE.match(first)):
+            skipped.append(line)
+            continue
+        if any(cells[width:]) or (sheet.separator == " " and len(cells) < needed):
+            raise sheet.error(
+                f"it has {len(cells)} cells under {width} headings. Give each cell a heading, and "
+                "quote any cell that holds the separator",
+                line=line,
+            )
+        if len(cells) < needed:
+            short.append(line)
+        kept[line] = cells[:width] + [""] * (width - len(cells))
+    if not kept:
+        raise sheet.error("there are no rows under the headings. Add the readings")
+    if skipped:
+        sheet.notes.append(f"left out totals or remarks on line {some(skipped)}")
+    if short:
+        sheet.notes.append(f"line {some(short)} ends early: its last cells count as gaps")
+    return pd.DataFrame(list(kept.values()), index=list(kept), dtype=object)
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few of a list, for a message."""
+    texts = [str(item).removesuffix(" 00:00:00") for item in items]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if texts[most:] else "")

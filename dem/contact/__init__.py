@@ -1,0 +1,1 @@
+"""Contacts: finding them, and the forces that they carry."""

@@ -1,0 +1,120 @@
+"""Separating axes between two convex shapes, which are first placed in a scratch table.
+
+Shape A is a block; B is a block or a facet. The frame has the world's axes and A's centre.
+"""
+
+from dem.geometry.shapes import EDGE, EDGES, FACE, FACES, VERTEX, VERTICES, Shapes
+from dem.kernels.flags import inline
+from dem.kernels.lanes import WIDTH, greatest, if_less, least, load, magnitude, root, spread, store
+from dem.kernels.vec import (
+    Array, Matrix, Vec, add, along, column, columns, cross, dot, scale, set_column, sub,
+    turn, turn_back, unit,
+)
+
+# Rows of the scratch table. A placed shape is three rows of points, then PLANES: four of planes.
+A, B, PLANES = 0, 7, 3
+POLYGON, SPARE, GAPS, EDGE_ROWS, STASH, SCRATCH_ROWS = 14, 17, 20, 21, 30, 39
+FAR_M = 1e30
+
+
+@inline
+def extent(shapes: Shapes, shape: int, frame: Matrix, axis: Vec) -> float:
+    """How far a shape reaches from its centre along a world axis."""
+    local, first, reach = turn_back(frame, axis), shapes.spans[shape, VERTEX], spread(-FAR_M)
+    for v in range(first, first + shapes.spans[shape, VERTICES], WIDTH):
+        reach = max(reach, dot(local, columns(shapes.points, 0, v)))
+    return greatest(reach)
+
+
+@inline
+def place(work: Array, side: int, shapes: Shapes, shape: int, frame: Matrix, centre: Vec) -> None:
+    vertex, face = shapes.spans[shape, VERTEX], shapes.spans[shape, FACE]
+    for v in range(0, shapes.spans[shape, VERTICES], WIDTH):
+        set_column(work, side, v, add(turn(frame, columns(shapes.points, 0, vertex + v)), centre))
+    for f in range(0, shapes.spans[shape, FACES], WIDTH):
+        normals = turn(frame, columns(shapes.planes, 0, face + f))
+        set_column(work, side + PLANES, f, normals)
+        store(work, side + PLANES + 3, f, load(shapes.planes, 3, face + f) + dot(normals, centre))
+
+
+@inline
+def pick(best: float, values: Array, places: Array) -> int:
+    """Of lanes that each hold a value and where it was found, the first place with the best."""
+    return int(least(if_less(values, best, FAR_M, places)))
+
+
+@inline
+def lane_numbers(work: Array) -> Array:
+    """0, 1, 2, 3, which the scratch table's last row is made with."""
+    return load(work, SCRATCH_ROWS - 1, 0)
+
+
+@inline
+def best_face(work: Array, side: int, faces: int, other: int, vertices: int) -> tuple[float, int]:
+    """The face of one shape that the other is farthest in front of, and by how much."""
+    best, places = spread(-FAR_M), spread(0.0)
+    for f in range(0, faces, WIDTH):
+        normals, nearest = columns(work, side + PLANES, f), spread(FAR_M)
+        for v in range(vertices):
+            nearest = min(nearest, dot(normals, column(work, other, v)))
+        gaps = nearest - load(work, side + PLANES + 3, f)
+        places = if_less(best, gaps, lane_numbers(work) + f, places)
+        best = max(best, gaps)
+    gap = greatest(best)
+    return gap, pick(gap, best, places)
+
+
+@inline
+def edge_of(work: Array, side: int, shapes: Shapes, shape: int, e: int) -> tuple[Vec, Vec, Vec, Vec]:
+    """An edge's two ends, and two vectors that every outward normal along it has on its side."""
+    if shapes.spans[shape, FACES] == 1:
+        following = e + 1 if e + 1 < shapes.spans[shape, EDGES] else 0
+        start, end = column(work, side, e), column(work, side, following)
+        outward = cross(sub(end, start), column(work, side + PLANES, 0))
+        return start, end, outward, outward
+    v0, v1, f0, f1 = _edge_ids(shapes, shape, e)
+    n0, n1 = column(work, side + PLANES, f0), column(work, side + PLANES, f1)
+    cosine = dot(n0, n1)
+    return column(work, side, v0), column(work, side, v1), along(n1, n0, -cosine), along(n0, n1, -cosine)
+
+
+@inline
+def _edge_ids(shapes: Shapes, shape: int, e: int) -> tuple[int, int, int, int]:
+    at = shapes.spans[shape, EDGE] + e
+    return shapes.edges[at, 0], shapes.edges[at, 1], shapes.edges[at, 2], shapes.edges[at, 3]
+
+
+@inline
+def best_edges(work: Array, shapes: Shapes, a: int, b: int) -> tuple[float, int, int, Vec]:
+    """The crossing edges of A and B that are farthest apart: the gap, each edge, the axis to A.
+
+    Two edges give an axis only where their arcs of normals cross. That point is found on A's
+    arc by blending its two normals, with no cross product to vanish when edges are parallel.
+    """
+    edges = shapes.spans[a, EDGES]
+    for e in range((edges + WIDTH - 1) // WIDTH * WIDTH):
+        v0, _, f0, f1 = _edge_ids(shapes, a, min(e, edges - 1))
+        set_column(work, EDGE_ROWS, e, column(work, A + PLANES, f0))
+        set_column(work, EDGE_ROWS + 3, e, column(work, A + PLANES, f1))
+        set_column(work, EDGE_ROWS + 6, e, column(work, A, v0))
+    best, places = spread(-FAR_M), spread(0.0)
+    for eb in range(shapes.spans[b, EDGES]):
+        start, end, bound0, bound1 = edge_of(work, B, shapes, b, eb)
+        direction = sub(end, start)
+        tiny = 1e-12 * dot(direction, direction)
+        for e in range(0, edges, WIDTH):
+            n0, n1 = columns(work, EDGE_ROWS, e), columns(work, EDGE_ROWS + 3, e)
+            d0, d1 = dot(n0, direction), dot(n1, direction)
+            out = along(scale(n0, magnitude(d1)), n1, magnitude(d0))
+            misses = max(d0 * d1 + tiny, max(dot(out, bound0), dot(out, bound1)))
+            gaps = dot(out, sub(start, columns(work, EDGE_ROWS + 6, e))) / root(dot(out, out))
+            gaps = if_less(misses, 0.0, gaps, -FAR_M)
+            places = if_less(best, gaps, lane_numbers(work) + (eb * 4096 + e), places)
+            best = max(best, gaps)
+    gap = greatest(best)
+    eb, ea = divmod(pick(gap, best, places), 4096)
+    start, end, _, _ = edge_of(work, B, shapes, b, eb)
+    n0, n1 = column(work, EDGE_ROWS, ea), column(work, EDGE_ROWS + 3, ea)
+    direction = sub(end, start)
+    out = along(scale(n0, abs(dot(n1, direction))), n1, abs(dot(n0, direction)))
+    return gap, ea, eb, scale(unit(out), -1.0)

@@ -1,0 +1,124 @@
+"""The joint law: springs, dashpots and Coulomb slip at a contact's four points at once."""
+
+import math
+
+from dem import materials as m
+from dem.kernels.flags import inline, kernel
+from dem.kernels.lanes import greatest, if_less, load, root, spread, store, total
+from dem.kernels.vec import (
+    Array, Real, Vec, add, along, cross, dot, packed, row, scale, set_packed, set_row, sub, summed, turn,
+)
+from dem.state import (
+    ANCHOR, AREA, BOND, DASHPOT, INCIDENT, MATERIAL, NORMAL, OFFSET, POSITION, REFERENCE, SHEAR, SLIP,
+    SOFTENING, SPIN, SPRING, VELOCITY, Contacts, rotation,
+)
+
+STEEPEST_ROUGH_RAD = math.radians(70)  # Barton's limit, where the normal stress is low
+
+
+@inline
+def locate(motion: Array, points: Array, c: int, reference: int, incident: int) -> tuple[Vec, Vec, Vec, Real]:
+    """The normal, the offset between centres, and the points' arms (from the incident) and gaps."""
+    normal = turn(rotation(motion, reference), row(points, c, NORMAL))
+    apart = sub(row(motion, incident, POSITION), row(motion, reference, POSITION))
+    arm = turn(rotation(motion, incident), packed(points, c, ANCHOR))
+    return normal, apart, arm, dot(normal, arm) + (dot(normal, apart) - points[c, OFFSET])
+
+
+@kernel
+def rough_friction(table: Array, material: int, stress_pa: float) -> float:
+    decades = math.log10(max(table[material, m.WALL_STRENGTH] / max(stress_pa, 1e-3), 1.0))
+    angle = table[material, m.ROUGH_BASE] + table[material, m.ROUGHNESS] * decades
+    return table[material, m.ROUGH_SHARE] * math.tan(min(angle, STEEPEST_ROUGH_RAD))
+
+
+@kernel
+def apply_joint_law(
+    motion: Array, contacts: Contacts, table: Array, step_s: float, first: int, end: int
+) -> None:
+    """Fill `contacts.loads` for the slots from `first` to `end`."""
+    bodies, points, loads = contacts.bodies, contacts.points, contacts.loads
+    none = spread(0.0)
+    for c in range(first, end):
+        a, b, kind = bodies[c, REFERENCE], bodies[c, INCIDENT], bodies[c, MATERIAL]
+        if a < 0:
+            continue
+        normal, apart, arm, gap = locate(motion, points, c, a, b)
+        dilation = table[kind, m.DILATION]
+        if dilation > 0:
+            gap = gap - load(points, c, SLIP) * dilation
+        spring = load(points, c, SPRING) * points[c, SOFTENING]
+        bond = load(points, c, BOND)
+        elastic = none - spring * gap
+        stored = packed(points, c, SHEAR)
+        if greatest(max(elastic, bond + dot(stored, stored))) <= 0:  # idle, as many are in a runout
+            for side in range(2 * c, 2 * c + 2):
+                store(loads, side, 0, none)
+                store(loads, side, 4, none)
+            continue
+
+        spin_a = row(motion, a, SPIN)
+        passing = sub(sub(row(motion, b, VELOCITY), row(motion, a, VELOCITY)), cross(spin_a, apart))
+        velocity = add(passing, cross(sub(row(motion, b, SPIN), spin_a), arm))
+        parting = dot(velocity, normal)
+
+        # Past its tensile strength a point lets go over the same stretch again, and its cohesion
+        # fades as it opens. Dropping either at once would make it chatter, and chatter is creep.
+        area = load(points, c, AREA)
+        tension = if_less(bond, 1.0, 0.0, area * table[kind, m.TENSION])
+        reserve = elastic + tension
+        held = max(elastic, min(none - reserve - tension, 0.0))
+        # The dashpot sees only the part of this step's motion during which the point was closed.
+        closing = max(reserve, 0.0) - max(reserve + spring * parting * step_s, 0.0)
+        push = max(held + closing * (points[c, DASHPOT] / step_s), none - tension)
+        push = if_less(0.0, reserve, push, held)
+
+        friction = if_less(bond, 1.0, table[kind, m.RESIDUAL_FRICTION], table[kind, m.FRICTION])
+        if table[kind, m.ROUGH_SHARE] > 0:
+            friction = friction + rough_friction(table, kind, total(push) / total(area))
+        cohesion = max(area * bond * table[kind, m.COHESION] + min(reserve, 0.0), 0.0)
+        strength = max(cohesion + friction * push, 0.0)
+
+        shear_spring = spring * table[kind, m.SHEAR_RATIO]
+        shear = along(stored, velocity, shear_spring * -step_s)
+        shear = along(shear, normal, none - dot(shear, normal))
+        trial = root(dot(shear, shear) + 1e-30)
+        overstress = max(trial - strength, 0.0) * table[kind, m.OVERSTRESS_KEPT]
+        carried = min(trial, strength + min(overstress, strength * table[kind, m.OVERSTRESS_LIMIT]))
+        kept = carried / trial
+        slip = (trial - carried) / (shear_spring + 1e-30)
+        # By the trapezoid rule, as the integrator sees it.
+        heat = slip * (carried + dot(stored, shear) / trial) * 0.5 - (push - held) * parting * step_s
+        shear = scale(shear, kept)
+        set_packed(points, c, SHEAR, shear)
+        if table[kind, m.RESIDUAL_BOND] < 1:
+            broken = min(bond, table[kind, m.RESIDUAL_BOND])
+            margin = min(strength - trial + 1e-9, reserve + 1e-9)
+            store(points, c, BOND, if_less(margin, 0.0, broken, bond))
+        if dilation > 0:
+            before = load(points, c, SLIP)
+            after = min(before + if_less(0.0, push, slip, 0.0), table[kind, m.DILATION_SLIP])
+            store(points, c, SLIP, after)
+            heat = heat - push * (after - before) * dilation
+
+        forces = along(shear, normal, push)
+        force, moment = summed(forces), summed(cross(arm, forces))
+        set_row(loads, 2 * c, 0, scale(force, -1.0))
+        set_row(loads, 2 * c, 3, scale(add(moment, cross(apart, force)), -1.0))
+        set_row(loads, 2 * c + 1, 0, force)
+        set_row(loads, 2 * c + 1, 3, moment)
+        # The ground has no ledger, so the heat goes to the body with the lower index.
+        lost = total(heat)
+        loads[2 * c, 6], loads[2 * c + 1, 6] = (lost, 0.0) if a < b else (0.0, lost)
+
+
+@kernel
+def point_states(motion: Array, contacts: Contacts, places: Array, normals: Array, gaps: Array) -> None:
+    """Write each contact's points (packed, in the world), normal and four gaps."""
+    for c in range(len(gaps)):
+        a, b = contacts.bodies[c, REFERENCE], contacts.bodies[c, INCIDENT]
+        if a >= 0:
+            normal, _, arm, gap = locate(motion, contacts.points, c, a, b)
+            set_packed(places, c, 0, add(arm, row(motion, b, POSITION)))
+            set_row(normals, c, 0, normal)
+            store(gaps, c, 0, gap)

@@ -1,0 +1,237 @@
+"""The patch over which two placed shapes touch: its plane, its corners and their gaps."""
+
+import math
+from typing import NamedTuple
+
+from dem.contact.axes import (
+    FAR_M, GAPS, PLANES, POLYGON, SPARE, A, B, best_edges, best_face, edge_of, lane_numbers, pick,
+)
+from dem.geometry.shapes import EDGE, EDGES, FACE, FACES, VERTICES, Shapes
+from dem.kernels.flags import inline, kernel
+from dem.kernels.lanes import WIDTH, greatest, if_less, load, spread
+from dem.kernels.vec import (
+    Array, Vec, along, column, columns, cross, dot, norm, scale, set_column, sub, unit,
+)
+
+EDGE_AREA = 0.025  # of a block's size squared: the area given to two edges that cross
+LEAST_AREA = 1e-3  # the same: less than this is neighbours that share only an edge
+SAME_NORMAL = math.cos(math.radians(0.8))
+FOLD_SLACK = math.radians(2.0)
+SEAM, OWN_FOLD, NEXT_FACET = 0, 1, 2
+
+
+class Patch(NamedTuple):
+    """Its corners are in the scratch table's POLYGON rows, on the incident shape."""
+
+    gap_m: float  # between the shapes, along their best axis
+    axis: Vec  # that axis, from B to A
+    corners: int
+    side: int  # A or B: the reference shape, which holds the plane
+    face: int  # of the reference shape, or -1 between edges
+    normal: Vec  # from the reference shape to the incident one
+    area_m2: float
+    facing: float  # the cosine between the two faces: 1 when flush
+
+
+@inline
+def _incident_face(work: Array, side: int, shapes: Shapes, shape: int, normal: Vec) -> tuple[float, int]:
+    """Of the faces at the shape's leading vertex, the one that looks most against `normal`."""
+    best, places = spread(-FAR_M), spread(0.0)
+    for v in range(0, shapes.spans[shape, VERTICES], WIDTH):
+        lead = 0.0 - dot(normal, columns(work, side, v))
+        places = if_less(best, lead, lane_numbers(work) + v, places)
+        best = max(best, lead)
+    vertex = column(work, side, pick(greatest(best), best, places))
+    best = spread(-FAR_M)
+    for f in range(0, shapes.spans[shape, FACES], WIDTH):
+        normals = columns(work, side + PLANES, f)
+        inside_m = load(work, side + PLANES + 3, f) - dot(normals, vertex)
+        facing = if_less(inside_m, 1e-5, 0.0, -4.0) - dot(normals, normal)
+        places = if_less(best, facing, lane_numbers(work) + f, places)
+        best = max(best, facing)
+    facing = greatest(best)
+    return facing, pick(facing, best, places)
+
+
+@kernel
+def _clip_faces(
+    work: Array, shapes: Shapes, side: int, shape: int, face: int, other_shape: int
+) -> tuple[int, float, float, float]:
+    """Clip the incident face to the reference face's sides: corners, area, least gap, facing."""
+    other, normal = A + B - side, column(work, side + PLANES, face)
+    facing, incident = _incident_face(work, other, shapes, other_shape, normal)
+    at = shapes.spans[other_shape, FACE] + incident
+    first, count = shapes.loop_spans[at, 0], int(shapes.loop_spans[at, 1])
+    source, target = POLYGON, SPARE
+    for k in range(count):
+        set_column(work, source, k, column(work, other, shapes.loops[first + k]))
+
+    at = shapes.spans[shape, FACE] + face
+    first, sides = shapes.loop_spans[at, 0], shapes.loop_spans[at, 1]
+    start = column(work, side, shapes.loops[first + sides - 1])
+    for s in range(sides):
+        end = column(work, side, shapes.loops[first + s])
+        outward = cross(sub(end, start), normal)
+        limit, start = dot(outward, end) + 1e-9, end
+        here = column(work, source, count - 1)
+        h_here, kept = dot(outward, here) - limit, 0
+        # Both candidates are always written and only sometimes kept: branches here mispredict.
+        for k in range(count):
+            there = column(work, source, k)
+            h_there = dot(outward, there) - limit
+            set_column(work, target, kept, along(here, sub(there, here), h_here / (h_here - h_there)))
+            kept += (h_here > 0) != (h_there > 0)
+            set_column(work, target, kept, there)
+            kept += h_there <= 0
+            here, h_here = there, h_there
+        if kept < 3:
+            return 0, 0.0, FAR_M, facing
+        source, target, count = target, source, kept
+
+    twice_area, least_gap_m = 0.0, FAR_M
+    here = column(work, source, count - 1)
+    for k in range(count):
+        there = column(work, source, k)
+        set_column(work, POLYGON, k, there)
+        work[GAPS, k] = dot(normal, there) - work[side + PLANES + 3, face]
+        least_gap_m = min(least_gap_m, work[GAPS, k])
+        twice_area += dot(normal, cross(here, there))
+        here = there
+    return count, abs(twice_area) / 2, least_gap_m, facing
+
+
+@inline
+def _cross_edges(work: Array, shapes: Shapes, a: int, b: int, ea: int, eb: int, gap_m: float) -> float:
+    """Put one corner on A's edge where it passes B's; return how far off the ends that is."""
+    p, p_end, _, _ = edge_of(work, A, shapes, a, ea)
+    q, q_end, _, _ = edge_of(work, B, shapes, b, eb)
+    u, v, w = sub(p_end, p), sub(q_end, q), sub(p, q)
+    uu, uv, vv = dot(u, u), dot(u, v), dot(v, v)
+    s = min(max((uv * dot(v, w) - vv * dot(u, w)) / max(uu * vv - uv * uv, 1e-30), 0.0), 1.0)
+    t = min(max((dot(v, w) + s * uv) / vv, 0.0), 1.0)
+    s = min(max((t * uv - dot(u, w)) / uu, 0.0), 1.0)
+    set_column(work, POLYGON, 0, along(p, u, s))
+    work[GAPS, 0] = gap_m
+    return norm(sub(along(p, u, s), along(q, v, t))) - abs(gap_m)
+
+
+@inline
+def _whose_axis(work: Array, shapes: Shapes, facet: int, axis: Vec) -> int:
+    """Whether a push along `axis` could come from a convex fold at one of the facet's sides."""
+    normal, verdict = column(work, B + PLANES, 0), SEAM
+    upright = dot(axis, normal)
+    for e in range(shapes.spans[facet, EDGES]):
+        cosine = shapes.fold_cosines[shapes.spans[facet, EDGE] + e]
+        if cosine < 1:
+            outward = dot(axis, unit(edge_of(work, B, shapes, facet, e)[2]))
+            sine = math.sqrt(1 - cosine * cosine)
+            if upright * cosine + outward * sine > SAME_NORMAL:
+                return NEXT_FACET
+            within = upright > cosine * math.cos(FOLD_SLACK) - sine * math.sin(FOLD_SLACK)
+            if within and outward > 0 and 4 * outward * outward >= 1 - upright * upright:
+                verdict = OWN_FOLD
+    return verdict
+
+
+@kernel
+def find_patch(
+    work: Array, shapes: Shapes, a: int, b: int, size_m: float, margin_m: float, bias_m: float
+) -> Patch:
+    """The patch between block `a` and shape `b`, if they are within `margin_m` of each other.
+
+    A face is preferred to another axis that is better by less than `bias_m`, and B's to A's.
+    """
+    on_ground = shapes.spans[b, FACES] == 1
+    gap_b, face_b = best_face(work, B, shapes.spans[b, FACES], A, shapes.spans[a, VERTICES])
+    gap_a, face_a = best_face(work, A, shapes.spans[a, FACES], B, shapes.spans[b, VERTICES])
+    front = column(work, B + PLANES, face_b)
+    side, face, gap_m, axis = B, face_b, gap_b, front
+    if gap_a > gap_b + bias_m:
+        side, face, gap_m, axis = A, face_a, gap_a, scale(column(work, A + PLANES, face_a), -1.0)
+    if on_ground:
+        behind_m = FAR_M
+        for v in range(shapes.spans[a, VERTICES]):
+            behind_m = min(behind_m, work[B + PLANES + 3, 0] - dot(front, column(work, A, v)))
+        if behind_m > gap_m:
+            return Patch(behind_m, scale(front, -1.0), 0, B, -1, front, 0.0, 0.0)
+    if gap_m > margin_m:
+        return Patch(gap_m, axis, 0, B, -1, axis, 0.0, 0.0)
+
+    shape, other = (a, b) if side == A else (b, a)
+    corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, shape, face, other)
+    # Where the leading vertex is over the face, no pair of edges can do better.
+    if least_m > gap_m + bias_m:
+        gap_e, ea, eb, axis_e = best_edges(work, shapes, a, b)
+        if gap_e > margin_m:
+            return Patch(gap_e, axis_e, 0, B, -1, axis_e, 0.0, 0.0)
+        # The bias must not let two corners pass through each other beside the face's patch.
+        missed = gap_m < -bias_m and least_m > gap_m / 2
+        if missed and side == B and gap_a > max(gap_b, gap_e):
+            side, face, gap_m, axis = A, face_a, gap_a, scale(column(work, A + PLANES, face_a), -1.0)
+            corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, a, face, b)
+        elif gap_e > gap_m + (-bias_m if missed else bias_m):
+            side, face, gap_m, axis, facing = B, -1, gap_e, axis_e, 0.0
+            corners = 1 if _cross_edges(work, shapes, a, b, ea, eb, gap_e) < margin_m else 0
+            area_m2 = EDGE_AREA * size_m**2
+
+    normal = axis if side == B else scale(axis, -1.0)
+    if on_ground and (side == A or face < 0):
+        level = dot(axis, front) > SAME_NORMAL
+        whose = SEAM if level else _whose_axis(work, shapes, b, axis)
+        if whose == NEXT_FACET:
+            corners = 0
+        elif whose == SEAM:
+            # The ground goes on past this side, so it can push only along its own normal. A depth
+            # far beyond the true overlap means that the block is beside the facet, not in it.
+            side, face, normal = B, 0, front
+            corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, b, face, a)
+            if not level and least_m < 3 * min(gap_m, 0.0) - 4 * bias_m:
+                corners = 0
+    if area_m2 < LEAST_AREA * size_m**2 and not (on_ground and side == B and area_m2 > 1e-6 * size_m**2):
+        corners = 0
+    return Patch(gap_m, axis, corners, side, face, normal, area_m2, facing)
+
+
+@inline
+def _corner_area(work: Array, k: int, count: int, normal: Vec) -> float:
+    here = column(work, POLYGON, k)
+    before = sub(column(work, POLYGON, k - 1 if k else count - 1), here)
+    after = sub(column(work, POLYGON, k + 1 if k + 1 < count else 0), here)
+    return abs(dot(normal, cross(before, after))) / 2
+
+
+@inline
+def keep_four(work: Array, patch: Patch, bias_m: float) -> None:
+    """Leave four corners in POLYGON and GAPS, and their shares of the area in the first SPARE row.
+
+    The corners that add least to the polygon go first, but never one that leads the others.
+    The shares keep the polygon's centroid. Places beyond its corners get no area.
+    """
+    count = patch.corners
+    while count > WIDTH:
+        deepest, second_m = 0, FAR_M
+        for k in range(1, count):
+            second_m = min(second_m, max(work[GAPS, k], work[GAPS, deepest]))
+            deepest = k if work[GAPS, k] < work[GAPS, deepest] else deepest
+        leads = work[GAPS, deepest] < second_m - bias_m / 8
+        drop, least_m2 = 0, FAR_M
+        for k in range(count):
+            area_m2 = _corner_area(work, k, count, patch.normal)
+            if area_m2 < least_m2 and not (leads and k == deepest):
+                drop, least_m2 = k, area_m2
+        count -= 1
+        for k in range(drop, count):
+            set_column(work, POLYGON, k, column(work, POLYGON, k + 1))
+            work[GAPS, k] = work[GAPS, k + 1]
+    for k in range(count, WIDTH):
+        set_column(work, POLYGON, k, column(work, POLYGON, 0))
+        work[GAPS, k], work[SPARE, k] = work[GAPS, 0], 0.0
+    if count < WIDTH:
+        for k in range(count):
+            work[SPARE, k] = patch.area_m2 / count
+        return
+    for k in range(WIDTH):
+        work[SPARE, k] = _corner_area(work, k, WIDTH, patch.normal) + 1e-30
+    quad_m2 = work[SPARE, 0] + work[SPARE, 2]
+    for k in range(WIDTH):  # the mean of the two ways to split it into triangles
+        work[SPARE, k] = patch.area_m2 * (work[SPARE, k] + quad_m2) / (6 * quad_m2)

@@ -1,0 +1,156 @@
+"""Convex polyhedra, held as their bounding planes: cutting one is adding a plane."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dem.geometry.polygon import area_vector, clip_labelled
+from dem.kernels.flags import builder
+from dem.kernels.vec import Array, add, along, cross, dot, norm, row, scale, set_row, sub, unit
+
+REACH_M = 2e4  # every polyhedron lies within this distance of the local origin
+SAME_POINT_M = 1e-7
+FLAT_SHARE = 5e-4  # of a hull's extent: typed vertices this near a face's plane are on that face
+
+
+class Cell(NamedTuple):
+    planes: Array  # (faces, 4), normals outward
+    materials: Array  # (faces,) of the joint, where the face starts against another block
+
+
+class Boundary(NamedTuple):
+    planes: Array  # (faces,) indices of the planes that carry a face
+    vertices: Array  # (vertices, 3)
+    loop_start: Array  # (faces + 1,) into loops
+    loops: Array  # vertices of each face, anticlockwise from outside
+    edges: Array  # (edges, 4): two vertices, two faces
+
+    def polygon(self, face: int) -> Array:
+        return self.vertices[self.loops[self.loop_start[face] : self.loop_start[face + 1]]]
+
+
+@builder
+def _face(planes: Array, live: Array, f: int, corners: Array, labels: Array) -> int:
+    """Clip a huge square in plane f by all other live planes, into `corners[0]`."""
+    normal = row(planes, f, 0)
+    u = unit(cross(normal, (1.0, 0.0, 0.0) if abs(normal[0]) < 0.7 else (0.0, 1.0, 0.0)))
+    v, centre = cross(normal, u), scale(normal, planes[f, 3])
+    for k in range(4):
+        spoke = along(centre, u if k % 2 == 0 else v, 2 * REACH_M * (1 if k < 2 else -1))
+        set_row(corners[0], k, 0, spoke)
+        labels[0, k] = -1
+    count = np.int64(4)
+    for g in range(len(planes)):
+        if g == f or not live[g]:
+            continue
+        same = norm(sub(normal, row(planes, g, 0))) < 1e-9
+        if same and g < f and abs(planes[g, 3] - planes[f, 3]) < SAME_POINT_M:
+            return 0
+        count = clip_labelled(corners[0], labels[0], count, planes[g], g, corners[1], labels[1])
+        for k in range(count):
+            set_row(corners[0], k, 0, row(corners[1], k, 0))
+            labels[0, k] = labels[1, k]
+    return count if norm(area_vector(corners[0][:count])) > 1e-10 else 0
+
+
+@builder
+def _trace(planes: Array) -> tuple[Array, Array, Array, Array, Array]:
+    size = len(planes)
+    corners, labels = np.empty((2, size + 5, 3)), np.empty((2, size + 5), np.int64)
+    live, place = np.ones(size, np.bool_), np.zeros(size, np.int64)
+    # A plane that only grazes an edge would be named as that edge's neighbour, so drop those first.
+    kept, faces = np.empty(size, np.int64), 0
+    for f in range(size):
+        live[f] = _face(planes, live, f, corners, labels) > 0
+        if live[f]:
+            kept[faces], place[f] = f, faces
+            faces += 1
+    vertices, edges = np.empty((8 * size, 3)), np.empty((8 * size, 4), np.int64)
+    loops, loop_start = np.empty(8 * size, np.int64), np.zeros(faces + 1, np.int64)
+    found, joined, used = 0, 0, 0
+    for face in range(faces):
+        count, start = _face(planes, live, kept[face], corners, labels), used
+        for k in range(count):
+            point = row(corners[0], k, 0)
+            if norm(sub(point, row(corners[0], (k + 1) % count, 0))) < SAME_POINT_M:
+                continue
+            vertex = 0
+            while vertex < found and norm(sub(point, row(vertices, vertex, 0))) > SAME_POINT_M:
+                vertex += 1
+            if vertex == found:
+                set_row(vertices, found, 0, point)
+                found += 1
+            loops[used], labels[1, used - start] = vertex, labels[0, k]
+            used += 1
+        for k in range(used - start):
+            if labels[1, k] > kept[face]:
+                edges[joined, 0] = loops[start + k]
+                edges[joined, 1] = loops[start + (k + 1) % (used - start)]
+                edges[joined, 2], edges[joined, 3] = face, place[labels[1, k]]
+                joined += 1
+        loop_start[face + 1] = used
+    return kept[:faces], vertices[:found], loop_start, loops[:used], edges[:joined]
+
+
+def boundary(planes: Array) -> Boundary:
+    """The faces, edges and vertices of the solid inside `planes`; none if it is empty."""
+    return Boundary(*_trace(np.ascontiguousarray(planes, float)))
+
+
+@builder
+def moments(vertices: Array, loop_start: Array, loops: Array) -> tuple[float, Array, Array]:
+    """Volume, centroid and second moment about it, exactly, from a fan of tetrahedra."""
+    apex, volume, first = row(vertices, 0, 0), 0.0, (0.0, 0.0, 0.0)
+    second, centroid = np.zeros((3, 3)), np.empty(3)
+    for face in range(len(loop_start) - 1):
+        a = sub(row(vertices, loops[loop_start[face]], 0), apex)
+        for k in range(loop_start[face] + 2, loop_start[face + 1]):
+            b, c = sub(row(vertices, loops[k - 1], 0), apex), sub(row(vertices, loops[k], 0), apex)
+            part, s = dot(a, cross(b, c)) / 6, add(a, add(b, c))
+            volume, first = volume + part, along(first, s, part / 4)
+            for i in range(3):
+                for j in range(3):
+                    products = a[i] * a[j] + b[i] * b[j] + c[i] * c[j] + s[i] * s[j]
+                    second[i, j] += part * products / 20
+    for i in range(3):
+        centroid[i] = apex[i] + first[i] / volume
+        for j in range(3):
+            second[i, j] -= first[i] * first[j] / volume
+    return volume, centroid, second
+
+
+def volume_m3(planes: Array) -> float:
+    solid = boundary(planes)
+    if len(solid.planes) < 4:
+        return 0.0
+    return moments(solid.vertices, solid.loop_start, solid.loops)[0]
+
+
+def hull_planes(points: Array) -> Array:
+    """The planes of the convex hull of `points`. Raises ValueError if it has no volume.
+
+    Rounded coordinates fold a flat face into triangles; those are joined again.
+    """
+    from scipy.spatial import ConvexHull, QhullError
+
+    centre = points.mean(axis=0)
+    points = points - centre
+    try:
+        hull = ConvexHull(points)
+    except QhullError:
+        raise ValueError("its vertices lie in one plane") from None
+    flat_m = FLAT_SHARE * min(np.ptp(points, axis=0).max(), 20 * hull.volume / hull.area)
+    a, b, c = points[hull.simplices].transpose(1, 0, 2)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    on_plane = np.abs(points @ hull.equations[:, :3].T + hull.equations[:, 3]) < flat_m
+    planes, left = [], np.ones(len(areas), bool)
+    for triangle in np.argsort(-areas):
+        if left[triangle]:
+            members = left & on_plane[hull.simplices, triangle].all(axis=1)
+            members &= hull.equations[:, :3] @ hull.equations[triangle, :3] > 0.99
+            normal = areas[members] @ hull.equations[members, :3]
+            normal /= np.linalg.norm(normal)
+            middle = areas[members] @ (a + b + c)[members] / (3 * areas[members].sum())
+            planes.append(np.append(normal, normal @ (middle + centre)))
+            left &= ~members
+    return np.array(planes)

@@ -1,0 +1,30 @@
+"""The one home of compiler flags, for everything that imports dem.kernels."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_COMMON = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a solver kernel. With no runtime it cannot allocate, nor count references."""
+    return cast(Function, njit(cache=True, _nrt=False, **_COMMON)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a helper into its callers: once for each type, where `njit` would for each constant."""
+    return cast(Function, register_jitable(_nrt=False, forceinline=True, **_COMMON)(function))
+
+
+def threaded(function: Function) -> Function:
+    """Compile a thin driver whose `prange` hands ranges to kernels."""
+    return cast(Function, njit(cache=True, parallel=True, **_COMMON)(function))
+
+
+def builder(function: Function) -> Function:
+    """Compile set-up code, which may allocate."""
+    return cast(Function, njit(cache=True, **_COMMON)(function))

@@ -1,0 +1,160 @@
+"""Four float64 values in one register, for loops that Numba would leave scalar.
+
+Arithmetic, `min` and `max` take lanes or floats on either side, so the helpers of dem.kernels.vec
+compile for both. Loads and stores check no bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 4
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_I32 = ir.IntType(32)
+Emit = Callable[..., Any]  # (LLVM builder, *operands) -> LLVM value
+
+
+class LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("float64x4")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: LanesType) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+_LANES = LanesType()
+
+
+def _shuffle(builder: Any, value: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(_I32, WIDTH), order))
+
+
+def _lanewise(emit: Emit, *kinds: Any, result: Any = _LANES) -> Any:
+    """The signature and code of an intrinsic whose float operands are spread over all lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        operands = []
+        for value, kind in zip(args, kinds, strict=True):
+            if kind != _LANES:
+                number = context.cast(builder, value, kind, types.float64)
+                first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), number, _I32(0))
+                value = _shuffle(builder, first, [0] * WIDTH)
+            operands.append(value)
+        return emit(builder, *operands)
+
+    return result(*kinds), generate
+
+
+def _extend(function: Callable[..., Any], emit: Emit) -> None:
+    apply = intrinsic(lambda typing, x, y: _lanewise(emit, x, y))
+    overload(function, jit_options={"forceinline": True})(
+        lambda x, y: (lambda x, y: apply(x, y)) if _LANES in (x, y) else None
+    )
+
+
+def _add(builder: Any, x: Any, y: Any) -> Any:
+    return builder.fadd(x, y, flags=("contract",))
+
+
+def _smaller(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+
+
+def _larger(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", x, y), x, y)
+
+
+_extend(operator.add, _add)
+_extend(operator.sub, lambda builder, x, y: builder.fsub(x, y, flags=("contract",)))
+_extend(operator.mul, lambda builder, x, y: builder.fmul(x, y, flags=("contract",)))
+_extend(operator.truediv, lambda builder, x, y: builder.fdiv(x, y))
+_extend(min, _smaller)
+_extend(max, _larger)
+
+
+def _across(combine: Emit) -> Any:
+    """An intrinsic that folds the lanes into one float, in a fixed order."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        x = combine(builder, x, _shuffle(builder, x, [2, 3, 0, 1]))
+        x = combine(builder, x, _shuffle(builder, x, [1, 0, 3, 2]))
+        return builder.extract_element(x, _I32(0))
+
+    return intrinsic(lambda typing, x: _lanewise(emit, x, result=types.float64))
+
+
+total, least, greatest = _across(_add), _across(_smaller), _across(_larger)
+
+
+def _unary(name: str) -> Any:
+    def emit(builder: Any, x: Any) -> Any:
+        shape = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [x])
+
+    return intrinsic(lambda typing, x: _lanewise(emit, x))
+
+
+root, magnitude = _unary("llvm.sqrt.v4f64"), _unary("llvm.fabs.v4f64")
+
+
+@intrinsic
+def spread(typing: Any, x: Any) -> Any:
+    """The same float in every lane."""
+    return _lanewise(lambda builder, lanes: lanes, x)
+
+
+@intrinsic
+def if_less(typing: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
+    """`then if x < y else otherwise`, lane by lane."""
+
+    def emit(builder: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", x, y), then, otherwise)
+
+    return _lanewise(emit, x, y, then, otherwise)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    table = context.make_array(signature.args[0])(context, builder, args[0])
+    return cgutils.get_item_pointer(context, builder, signature.args[0], table, list(args[1:3]))
+
+
+@intrinsic
+def load(typing: Any, table: Any, i: Any, j: Any) -> Any:
+    """`table[i, j : j + 4]` of a C-contiguous float64 table."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, args), _VECTOR.as_pointer())
+        return builder.load(address, align=8, typ=_VECTOR)
+
+    return _LANES(table, types.intp, types.intp), generate
+
+
+@intrinsic
+def get(typing: Any, table: Any, i: Any, j: Any) -> Any:
+    """`table[i, j]`, without Python's test for negative indices."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args))
+
+    return table.dtype(table, types.intp, types.intp), generate
+
+
+@intrinsic
+def store(typing: Any, table: Any, i: Any, j: Any, value: Any) -> Any:
+    """`table[i, j : j + 4] = value` for lanes, and `table[i, j] = value` for one number."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args)
+        builder.store(args[3], builder.bitcast(address, args[3].type.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    kind = _LANES if value == _LANES else table.dtype
+    return types.void(table, types.intp, types.intp, kind), generate

@@ -1,0 +1,127 @@
+"""Joint materials, and the table of them that the force loop reads."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dem.kernels.vec import Array
+
+LATER = 0  # the material of every contact that forms between blocks after the start
+SURFACE = 1  # the sliding surface
+UNBREAKABLE_PA = 1e15
+
+(  # columns of the table
+    NORMAL_STIFFNESS, SHEAR_RATIO, COHESION, FRICTION, TENSION, RESIDUAL_FRICTION, RESIDUAL_BOND,
+    OVERSTRESS_KEPT, OVERSTRESS_LIMIT, DILATION, DILATION_SLIP, ROUGH_SHARE, ROUGH_BASE, ROUGHNESS,
+    WALL_STRENGTH,
+) = range(15)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Roughness:
+    """Barton-Bandis friction, tan(base + JRC log10(JCS / normal stress)), on `share` of the area."""
+
+    base_deg: float
+    jrc: float
+    jcs_pa: float
+    share: float = 1.0
+
+
+@dataclass(frozen=True)
+class Material:
+    """Coulomb slip with a tension cut-off. Frictions are coefficients, not angles."""
+
+    normal_stiffness_pa_m: float
+    shear_stiffness_pa_m: float
+    friction: float
+    cohesion_pa: float = 0.0
+    tension_pa: float = 0.0
+    residual_friction: float | None = None  # after the first failure; None keeps the peak value
+    residual_cohesion_pa: float | None = None  # the same; any value also ends the tension
+    viscosity_pa_s_m: float = 0.0
+    fast_strength_gain: float = 0.0
+    dilation: float = 0.0  # opening per slip
+    dilation_slip_m: float = math.inf  # the slip after which it opens no further
+    roughness: Roughness | None = None  # adds to `friction`
+
+    def weakened(self, factor: float) -> "Material":
+        """With every strength divided by `factor`."""
+
+        def less(value: float | None) -> float | None:
+            return None if value is None else value / factor
+
+        rough = self.roughness and replace(self.roughness, share=self.roughness.share / factor)
+        return replace(
+            self,
+            friction=self.friction / factor,
+            cohesion_pa=self.cohesion_pa / factor,
+            tension_pa=self.tension_pa / factor,
+            residual_friction=less(self.residual_friction),
+            residual_cohesion_pa=less(self.residual_cohesion_pa),
+            roughness=rough,
+        )
+
+    def ductile(self) -> "Material":
+        """Keeping its peak strength when it fails."""
+        return replace(self, residual_friction=None, residual_cohesion_pa=None)
+
+    def glued(self) -> "Material":
+        """Neither slipping nor opening, wherever it is bonded."""
+        return replace(self.ductile(), cohesion_pa=UNBREAKABLE_PA, tension_pa=UNBREAKABLE_PA)
+
+    def static(self) -> "Material":
+        """With the strength that it has at rest."""
+        return replace(self, viscosity_pa_s_m=0.0)
+
+    def fast(self) -> "Material":
+        """With the most that its viscosity can add, as plain strength."""
+        gain = self.fast_strength_gain if self.viscosity_pa_s_m else 0.0
+        return replace(self.static().weakened(1 / (1 + gain)), tension_pa=self.tension_pa)
+
+    def released(self) -> "Material":
+        """With friction alone, as after a collapse."""
+        friction = self.friction if self.residual_friction is None else self.residual_friction
+        stiffness = self.normal_stiffness_pa_m, self.shear_stiffness_pa_m
+        return Material(*stiffness, friction, roughness=self.roughness)
+
+    def with_bridges(self, bridge: "Material", persistence: float) -> "Material":
+        """Jennings' area average of this joint and the intact rock that interrupts it."""
+
+        def mixed(of_joint: float, of_bridge: float) -> float:
+            return persistence * of_joint + (1 - persistence) * of_bridge
+
+        return replace(
+            self,
+            friction=mixed(self.friction, bridge.friction),
+            cohesion_pa=mixed(self.cohesion_pa, bridge.cohesion_pa),
+            tension_pa=mixed(self.tension_pa, bridge.tension_pa),
+            roughness=self.roughness and replace(self.roughness, share=persistence),
+        )
+
+
+def tabulate_materials(materials: Sequence[Material], clock_step_s: float) -> Array:
+    """One row a material. `clock_step_s` is the time that a step stands for, to a viscous joint."""
+    table = np.zeros((len(materials), WALL_STRENGTH + 1))
+    for entry, m in zip(table, materials, strict=True):
+        entry[NORMAL_STIFFNESS] = m.normal_stiffness_pa_m
+        entry[SHEAR_RATIO] = m.shear_stiffness_pa_m / m.normal_stiffness_pa_m
+        entry[[COHESION, FRICTION, TENSION]] = m.cohesion_pa, m.friction, m.tension_pa
+        entry[RESIDUAL_FRICTION] = m.friction if m.residual_friction is None else m.residual_friction
+        # A bond of 1 is intact; any less has the residual friction and that share of the cohesion.
+        if m.residual_cohesion_pa is not None and m.cohesion_pa > m.residual_cohesion_pa:
+            entry[RESIDUAL_BOND] = m.residual_cohesion_pa / m.cohesion_pa
+        elif m.residual_cohesion_pa is None and m.residual_friction is None:
+            entry[RESIDUAL_BOND] = 1.0
+        else:
+            entry[RESIDUAL_BOND] = 1 - 1e-9
+        # Backward Euler on a spring in series with a viscous slider: stable at any step.
+        relaxing_pa_s_m = m.shear_stiffness_pa_m * clock_step_s
+        entry[OVERSTRESS_KEPT] = m.viscosity_pa_s_m / (m.viscosity_pa_s_m + relaxing_pa_s_m)
+        entry[OVERSTRESS_LIMIT] = m.fast_strength_gain
+        entry[[DILATION, DILATION_SLIP]] = m.dilation, m.dilation_slip_m
+        if rough := m.roughness:
+            angles_rad = np.radians([rough.base_deg, rough.jrc])
+            entry[ROUGH_SHARE:] = rough.share, *angles_rad, rough.jcs_pa
+    return table

@@ -1,0 +1,1 @@
+"""What the solver is asked: settling, safety factor, creep, shaking and runout."""

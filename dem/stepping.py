@@ -1,0 +1,151 @@
+"""The stepping loop: contact forces, then motion, until the contacts must be searched again."""
+
+import math
+
+from dem.contact.law import apply_joint_law
+from dem.contact.search import turn_between
+from dem.kernels.flags import inline, kernel
+from dem.kernels.vec import (
+    Array, Matrix, Quat, Vec, add, along, compose, cross, dot, row, scale, set_row, sub, times, turn,
+    turn_back,
+)
+from dem.state import (
+    INVERSE_INERTIA, INVERSE_MASS, LIGHTNESS, LOST_IN_CONTACTS, LOST_TO_DAMPING, MASS, MEAN_MOMENTUM,
+    MEAN_VELOCITY, MOMENTUM, POSITION, QUAT, RADIUS, ROTATION, SEEN_POSITION, SEEN_QUAT, SHAKE, SIZE,
+    SPIN, VELOCITY, WORK_DONE, Blocks, Contacts, Dials, quat, rotation,
+)
+
+FARTHEST_UNSEEN = 0.15  # of its size: no block moves farther than this between searches
+
+
+@inline
+def _matrix(q: Quat) -> Matrix:
+    w, x, y, z = q
+    return (
+        (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
+        (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
+        (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
+    )
+
+
+@inline
+def _against(force: Vec, velocity: Vec, share: float) -> Vec:
+    """Cundall's local damping, against the velocity as a whole so that no axis is special."""
+    speed2 = dot(velocity, velocity) + 1e-300
+    return along(force, velocity, -share * abs(dot(force, velocity)) / speed2)
+
+
+@inline
+def _dragged(motion: Array, i: int, now: int, mean: int, kick: Vec, dials: Dials) -> Vec:
+    """A velocity or momentum after its kick and its drag towards its running mean."""
+    before, usual = row(motion, i, now), row(motion, i, mean)
+    half = dials.drag_per_s * dials.step_s / 2
+    after = scale(along(add(scale(before, 1 - half), kick), usual, 2 * half), 1 / (1 + half))
+    set_row(motion, i, mean, along(usual, sub(after, usual), dials.mean_per_s * dials.step_s))
+    return after
+
+
+@kernel
+def move_blocks(
+    blocks: Blocks, contacts: Contacts, dials: Dials, shaking: Vec, age: float, first: int, end: int
+) -> float:
+    """Step blocks `first` to `end`. Returns the square of the most any has moved, over its size.
+
+    The frame is the ground's, so its acceleration `shaking` acts as a body force. `age` counts
+    the steps for which the applied loads have been changing; below zero, there are none.
+    """
+    motion, traits, marks = blocks.motion, blocks.traits, blocks.marks
+    step_s, unseen = dials.step_s, 0.0
+    for i in range(first, end):
+        if traits[i, LIGHTNESS] == 0:
+            continue
+        applied = scale(along((0.0, 0.0, -dials.gravity_m_s2), shaking, -traits[i, SHAKE]), traits[i, MASS])
+        twist = (0.0, 0.0, 0.0)
+        if age >= 0:
+            applied = add(applied, along(row(blocks.loads, i, 0), row(blocks.loads, i, 6), age))
+            twist = along(row(blocks.loads, i, 3), row(blocks.loads, i, 9), age)
+        force, moment, heat = applied, twist, 0.0
+        for link in range(contacts.link_start[i], contacts.link_start[i + 1]):
+            at = contacts.links[link]
+            force, moment = add(force, row(contacts.loads, at, 0)), add(moment, row(contacts.loads, at, 3))
+            heat += contacts.loads[at, 6]
+
+        was_velocity, was_spin, was_momentum = row(motion, i, VELOCITY), row(motion, i, SPIN), row(motion, i, MOMENTUM)
+        pushing, turning = force, moment
+        if dials.local_damping > 0:
+            pushing = _against(force, was_velocity, dials.local_damping)
+            turning = _against(moment, was_spin, dials.local_damping)
+        inverse_mass = traits[i, INVERSE_MASS] * traits[i, LIGHTNESS]
+        kick, twirl = scale(pushing, inverse_mass * step_s), scale(turning, step_s)
+        if dials.drag_per_s > 0:
+            velocity = _dragged(motion, i, VELOCITY, MEAN_VELOCITY, kick, dials)
+            momentum = _dragged(motion, i, MOMENTUM, MEAN_MOMENTUM, twirl, dials)
+        else:
+            velocity, momentum = add(was_velocity, kick), add(was_momentum, twirl)
+
+        # Euler's equations, with the spin taken half a step on so that tumbling keeps its energy.
+        frame = rotation(motion, i)
+        compliance = scale(row(traits, i, INVERSE_INERTIA), traits[i, LIGHTNESS + 1])
+        own_momentum = turn_back(frame, momentum)
+        rate = times(compliance, own_momentum)
+        rate = times(compliance, along(own_momentum, cross(own_momentum, rate), step_s / 2))
+        if dials.top_speed < math.inf:
+            stride2 = (dot(velocity, velocity) + dot(rate, rate) * traits[i, RADIUS] ** 2) * step_s**2
+            if stride2 > (dials.top_speed * traits[i, SIZE]) ** 2:
+                slower = dials.top_speed * traits[i, SIZE] / math.sqrt(stride2)
+                velocity, momentum, rate = scale(velocity, slower), scale(momentum, slower), scale(rate, slower)
+        spin = turn(frame, rate)
+        half = scale(rate, step_s / 2)
+        w, x, y, z = compose(quat(motion, i, QUAT), (1 - dot(half, half) / 2, half[0], half[1], half[2]))
+        shrink = 1.5 - (w * w + x * x + y * y + z * z) / 2  # one Newton step to unit length
+        turned = w * shrink, x * shrink, y * shrink, z * shrink
+        position = along(row(motion, i, POSITION), velocity, step_s)
+
+        set_row(motion, i, POSITION, position)
+        set_row(motion, i, VELOCITY, velocity)
+        set_row(motion, i, SPIN, spin)
+        set_row(motion, i, MOMENTUM, momentum)
+        frame = _matrix(turned)
+        for k in range(3):
+            set_row(motion, i, ROTATION + 3 * k, frame[k])
+        motion[i, QUAT], motion[i, QUAT + 1], motion[i, QUAT + 2], motion[i, QUAT + 3] = turned
+
+        path, swing = scale(add(was_velocity, velocity), step_s / 2), scale(add(was_spin, spin), step_s / 2)
+        blocks.ledger[i, WORK_DONE] += dot(applied, path) + dot(twist, swing)
+        blocks.ledger[i, LOST_IN_CONTACTS] += heat
+        if dials.drag_per_s + dials.local_damping > 0:
+            resisted = along(force, sub(velocity, was_velocity), -1 / (inverse_mass * step_s))
+            braked = along(moment, sub(momentum, was_momentum), -1 / step_s)
+            blocks.ledger[i, LOST_TO_DAMPING] += dot(resisted, path) + dot(braked, swing)
+
+        gone = sub(position, row(marks, i, SEEN_POSITION))
+        gone_m2 = dot(gone, gone) + traits[i, RADIUS] ** 2 * turn_between(turned, quat(marks, i, SEEN_QUAT))
+        unseen = max(unseen, gone_m2 / traits[i, SIZE] ** 2)
+    return unseen
+
+
+@inline
+def search_is_due(dials: Dials, unseen: float, steps_since_search: int) -> bool:
+    if steps_since_search >= dials.horizon_steps:
+        return unseen > (dials.tolerance / 2) ** 2
+    return unseen > FARTHEST_UNSEEN**2
+
+
+@kernel
+def advance(
+    blocks: Blocks, contacts: Contacts, table: Array, dials: Dials, shaking: Array, steps: int,
+    age: float, steps_since_search: int,
+) -> tuple[int, bool]:
+    """Take up to `steps` steps. Returns how many, and whether a search is due.
+
+    `shaking` has the ground's acceleration for each step; its last row holds from then on.
+    """
+    count, slots = len(blocks.ledger), int(contacts.link_start[-1])
+    start = count - count  # not a literal, which would compile the callees a second time
+    for step in range(steps):
+        apply_joint_law(blocks.motion, contacts, table, dials.step_s, start, slots)
+        ground = row(shaking, min(step, len(shaking) - 1), 0)
+        unseen = move_blocks(blocks, contacts, dials, ground, age + step, start, count)
+        if search_is_due(dials, unseen, steps_since_search + step + 1):
+            return step + 1, True
+    return steps, False

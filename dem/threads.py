@@ -1,0 +1,77 @@
+"""Thin drivers that share the solver's kernels among threads. They compile only if used.
+
+Each thread fills its own slots, so the bits are the same at any thread count.
+"""
+
+import numpy as np
+from numba import prange
+
+from dem.contact.law import apply_joint_law
+from dem.contact.pairs import Grid, list_pairs
+from dem.contact.search import refresh_pairs
+from dem.contact.stiffness import measure_strain
+from dem.geometry.atlas import Atlas
+from dem.geometry.shapes import Shapes
+from dem.kernels.flags import inline, threaded
+from dem.kernels.vec import Array, row
+from dem.state import Blocks, Contacts, Dials, Pairs
+from dem.stepping import move_blocks, search_is_due
+
+BLOCKS_PER_BATCH = 64  # the search's cost is uneven, so threads take turns at small batches
+
+
+@inline
+def _share(count: int, part: int, parts: int) -> tuple[int, int]:
+    return count * np.int64(part) // parts, count * (np.int64(part) + 1) // parts
+
+
+@threaded
+def advance_threaded(
+    blocks: Blocks, contacts: Contacts, table: Array, dials: Dials, shaking: Array, steps: int,
+    age: float, steps_since_search: int, parts: int,
+) -> tuple[int, bool]:
+    count, slots, unseen = len(blocks.ledger), np.int64(contacts.link_start[-1]), np.empty(parts)
+    for step in range(steps):
+        for part in prange(parts):
+            first, end = _share(slots, part, parts)
+            apply_joint_law(blocks.motion, contacts, table, dials.step_s, first, end)
+        for part in prange(parts):
+            first, end = _share(count, part, parts)
+            ground = row(shaking, min(step, len(shaking) - 1), 0)
+            unseen[part] = move_blocks(blocks, contacts, dials, ground, age + step, first, end)
+        if search_is_due(dials, max(unseen), steps_since_search + step + 1):
+            return step + 1, True
+    return steps, False
+
+
+@threaded
+def list_pairs_threaded(
+    blocks: Blocks, grid: Grid, atlas: Atlas, old: Pairs, new: Pairs, skin_m: float, scratch: Array, parts: int
+) -> int:
+    frame, start, members, spheres = grid
+    needs = np.empty(parts, np.int64)
+    for part in prange(parts):
+        bins = frame, start, members, spheres
+        needs[part] = list_pairs(blocks, bins, atlas, old, new, skin_m, scratch, np.int64(part), parts)
+    return int(max(needs))
+
+
+@threaded
+def refresh_pairs_threaded(
+    shapes: Shapes, blocks: Blocks, pairs: Pairs, contacts: Contacts, table: Array, dials: Dials,
+    work: Array, newcomers: bool,
+) -> None:
+    count, parts = len(pairs.spans), len(work)
+    for part in prange(parts):
+        for first in range(np.int64(part) * BLOCKS_PER_BATCH, count, parts * BLOCKS_PER_BATCH):
+            end = min(first + BLOCKS_PER_BATCH, count)
+            refresh_pairs(shapes, blocks, pairs, contacts, table, dials, work[part], first, end, newcomers)
+
+
+@threaded
+def measure_strain_threaded(
+    blocks: Blocks, contacts: Contacts, table: Array, step_s: float, turning_share: float, parts: int
+) -> None:
+    for part in prange(parts):
+        first, end = _share(len(blocks.ledger), part, parts)
+        measure_strain(blocks, contacts, table, step_s, turning_share, first, end)

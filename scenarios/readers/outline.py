@@ -28,7 +28,7 @@ def read_outline(
 ) -> shapely.Polygon:
     """Read one polygon, in the terrain's `crs`. `unit` is for files with no CRS of their own."""
     require_file(path, MAX_MB)
-    own_crs = None
+    own_crs, may_nest = None, False
     match path.suffix.lower():
         case ".geojson" | ".json":
             shapes, own_crs = _geojson(path)
@@ -39,9 +39,11 @@ def read_outline(
 
             lines, _ = read_dxf(path, layers, unit is not None)
             shapes = [shapely.LineString(line) for _, line in lines if len(line) > 1]
+            # A frame on another layer would turn the real outline into a hole.
+            may_nest = layers is not None or len({layer for layer, _ in lines}) == 1
         case _:
             raise InputError(f"{path}: save the outline as .geojson, .shp or .dxf")
-    polygon = _one_polygon(path, shapely.get_parts(shapely.force_2d(shapes)))
+    polygon = _one_polygon(path, shapely.get_parts(shapely.force_2d(shapes)), may_nest)
 
     own = parse_crs(path, own_crs) if own_crs else None
     west, south, east, north = polygon.bounds
@@ -61,7 +63,7 @@ def read_outline(
     try:
         move = Transformer.from_crs(own, crs, always_xy=True, allow_ballpark=False)
         return shapely.transform(
-            polygon, lambda xy: np.column_stack(move.transform(*xy.T, errcheck=True))
+            polygon, lambda xy: np.column_stack(move.transform(xy[:, 0], xy[:, 1], errcheck=True))
         )
     except ProjError:
         raise InputError(
@@ -88,7 +90,7 @@ def _shapefile(path: Path) -> tuple[list[Any], str | None]:
         return shapes, projection.read_text("utf-8-sig") if projection.is_file() else None
 
 
-def _one_polygon(path: Path, parts: np.ndarray) -> shapely.Polygon:
+def _one_polygon(path: Path, parts: np.ndarray, may_nest: bool) -> shapely.Polygon:
     """Closed lines count as rings, and a ring inside another as a hole."""
     polygons = [part for part in parts if part.geom_type == "Polygon"]
     if not polygons:
@@ -105,11 +107,7 @@ def _one_polygon(path: Path, parts: np.ndarray) -> shapely.Polygon:
                 f"({shapely.is_valid_reason(polygon)}). Redraw it there"
             )
     outer, *others = sorted(polygons, key=lambda polygon: -polygon.area)
-    # A frame round a drawing would turn the real outline into a hole.
-    framed = others and np.isclose(outer.area, outer.envelope.area)
-    framed = framed and not np.isclose(others[0].area, others[0].envelope.area)
-    drawn_as_lines = not any(part.geom_type == "Polygon" for part in parts)
-    if others and (framed or not drawn_as_lines or not outer.contains_properly(others).all()):
+    if others and not (may_nest and outer.contains_properly(others).all()):
         raise InputError(
             f"{path}: it holds {len(polygons)} outlines. Keep only the source's, or in a drawing "
             "name its layers"

@@ -19,6 +19,7 @@ MAX_DATES = 10_000_000
 REGULAR_SHARE = 0.7  # of its intervals are equal, in a record that is meant to be regular
 COUNTER_SLIP_MM = 2.0  # a running total that falls by less was corrected, not reset
 _RAIN = re.compile(r"(rain|ppt|prcp)\d*|(rainfall|raingau|precip|niederschlag|降雨|降水).*")
+_FRACTION = re.compile(r"\b0[.,]\d+ ?(mm|in)|tenth|1/10", re.IGNORECASE)
 _RUNNING = {"cumulative", "cum", "cumul", "accumulated", "accum", "running"}
 _NOT_A_TOTAL = {"intensity", "rate", "h", "antecedent", "flag", "quality"}
 _WATER = re.compile(
@@ -50,7 +51,8 @@ def is_rain(name: Heading) -> bool:
 def is_water(name: Heading) -> bool:
     # A slide has a head and a pit has levels, so in millimetres those two are stations.
     level = name.has(["head", "level"]) and name.words[-1:] != ["mm"]
-    return level or any(map(_WATER.fullmatch, name.words)) or name.has(KILOPASCALS)
+    is_pressure = name.has(KILOPASCALS) and not name.unit(METRES)
+    return level or any(map(_WATER.fullmatch, name.words)) or is_pressure
 
 
 def read_rain(path: Path, layout: TableLayout = _PLAIN) -> Rain:
@@ -58,6 +60,8 @@ def read_rain(path: Path, layout: TableLayout = _PLAIN) -> Rain:
     table = read_dated(path, layout)
     reading = _only(table, is_rain, "rain_mm")
     amounts_mm = rain_amounts_mm(table, reading)
+    if amounts_mm.isna().all():
+        raise table.sheet.error("it has no readings. Add them", reading.column)
     if len(absent := _skipped(amounts_mm.index)):
         # A row after a break in a daily record holds one day's rain, not that of the whole break.
         table.sheet.notes.append(f"no row for {some(absent)}: that rain is unknown, not zero")
@@ -87,18 +91,20 @@ def read_head(path: Path, layout: TableLayout = _PLAIN) -> Head:
             f'columns.head_m = {{ heading = "{heading.text}", sign = -1 }}',
             reading.column,
         )
-    unit = table.unit(reading, METRES | KILOPASCALS)
-    if unit in KILOPASCALS:
-        head_m = table.values(reading, unit) * KILOPASCALS[unit] / WATER_KPA_M
-        table.sheet.notes.append(f"'{heading.text}' was converted to metres of water")
-    else:
-        head_m = table.lengths(reading, "m")
-    head_m = table.by_date(head_m, "head").rename("head_m")
+    head_m = table.by_date(water_head_m(table, reading), "head").rename("head_m")
     if head_m.isna().all():
         raise table.sheet.error("it has no readings. Add them", reading.column)
     if gaps := head_m.isna().sum():
         table.sheet.notes.append(f"left out {gaps} dates without a head")
     return Head(head_m.dropna(), table.notes)
+
+
+def water_head_m(table: DatedTable, reading: Reading) -> pd.Series:
+    """A head or a pressure by line, in metres of water."""
+    unit = table.unit(reading, METRES | KILOPASCALS)
+    if unit is None or unit in METRES:
+        return table.lengths(reading, "m")
+    return table.values(reading, unit) * (KILOPASCALS[unit] / WATER_KPA_M)
 
 
 def _only(table: DatedTable, fits: Callable[[Heading], bool], plain: str) -> Reading:
@@ -120,6 +126,13 @@ def _only(table: DatedTable, fits: Callable[[Heading], bool], plain: str) -> Rea
 
 def rain_amounts_mm(table: DatedTable, reading: Reading) -> pd.Series:
     """The gauge's numbers by date, whether they are totals or a running count."""
+    heading = table.heading(reading)
+    if _FRACTION.search(heading.text) and not (reading.mapped and reading.mapped.unit):
+        raise table.sheet.error(
+            "it counts fractions of a unit. Map it, as in "
+            f'columns.rain_mm = {{ heading = "{heading.text}", unit = "0.1mm" }}',
+            reading.column,
+        )
     amounts_mm = table.lengths(reading, "mm")
     table.sheet.refuse(
         amounts_mm < 0,

@@ -1,6 +1,7 @@
 """Units that headings and settings may name."""
 
 METRES = {"mm": 1e-3, "cm": 1e-2, "m": 1.0, "in": 0.0254, "ft": 0.3048, "us_ft": 1200 / 3937}
+METRES |= {"\u03bcm": 1e-6, "0.1mm": 1e-4, "0.01in": 2.54e-4}
 KILOPASCALS = {"pa": 1e-3, "kpa": 1.0, "mpa": 1e3, "bar": 100.0, "psi": 6.894757}
 SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
@@ -10,6 +11,7 @@ _SPELLINGS = {
     "m": "metre metres meter meters masl",
     "in": "inch inches",
     "ft": "foot feet",
+    "\u03bcm": "um micron microns",
     "s": "sec secs second seconds",
     "min": "mins minute minutes",
     "h": "hr hrs hour hours",

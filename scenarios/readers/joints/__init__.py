@@ -51,7 +51,7 @@ def read_joint_survey(source: JointFile) -> JointSurvey:
     labelled = ~joints["set"].str.casefold().isin(_NO_SET)
     if labelled.any() and source.sets is None:
         notes.append("the sets are those of the table's own labels")
-        labels = joints["set"].str.upper().str.removesuffix(".0").to_numpy()
+        labels = joints["set"].groupby(joints["set"].str.casefold()).transform("first").to_numpy()
         groups = [(name, poles[labels == name]) for name in np.unique(labels[labelled])]
     else:
         numbers = group_poles(poles, source.sets)

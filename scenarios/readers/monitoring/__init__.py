@@ -1,5 +1,6 @@
 """Monitoring tables of any layout, brought to the plain form."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from scenarios.readers.monitoring.cleaning import clean_station
 from scenarios.readers.monitoring.columns import Columns, classify
 from scenarios.readers.monitoring.record import RAIN, Record, vector_columns
 from scenarios.readers.monitoring.stations import SCALAR, gather, lines_by_station
-from scenarios.readers.rain import rain_amounts_mm, rain_totals_mm
+from scenarios.readers.rain import WATER_KPA_M, rain_amounts_mm, rain_totals_mm, water_head_m
 from scenarios.readers.settings import TableLayout
 from scenarios.readers.tables.axes import AXES
 from scenarios.readers.tables.dated import DatedTable, read_dated
@@ -50,6 +51,8 @@ def read_monitoring(path: Path, layout: TableLayout = _PLAIN) -> Record:
         if SCALAR in readings_mm:
             plain[f"{name}_mm"] = readings_mm[SCALAR]
         else:
+            if len(readings_mm.columns) < len(AXES):
+                notes.append(f"{name}: only {some(readings_mm.columns)} were surveyed")
             axes_mm = readings_mm.reindex(columns=AXES)
             plain |= dict(zip(vector_columns(name), (axes_mm[axis] for axis in AXES), strict=True))
     if not plain:
@@ -78,17 +81,18 @@ def _from_origin(
 
 
 def _drivers(table: DatedTable, columns: Columns) -> dict[str, pd.Series]:
+    # The table's unit is its stations': a prism in metres says nothing about the rain gauge.
+    table = replace(table, layout=table.layout.model_copy(update={"unit": None}))
     drivers = {}
     if columns.rain is not None:
         drivers[RAIN] = rain_totals_mm(table, columns.rain, rain_amounts_mm(table, columns.rain))
     for reading in columns.drivers:
         name = reading.name
         if name.unit(METRES):  # in metres, since a name in _mm would be a station's
-            plain, values = f"{name.without(METRES).text}_m", table.lengths(reading, "m")
-        elif unit := name.unit(KILOPASCALS):
-            source = table.unit(reading, KILOPASCALS) or unit
+            plain, values = f"{name.without(METRES).text}_m", water_head_m(table, reading)
+        elif name.unit(KILOPASCALS):
             plain = f"{name.without(KILOPASCALS).text}_kpa"
-            values = table.values(reading, source) * KILOPASCALS[source]
+            values = (water_head_m(table, reading) * WATER_KPA_M).round(9)
         else:
             plain, values = name.text, table.values(reading)
             table.sheet.notes.append(f"'{plain}' names no unit of length, so it is not a station")

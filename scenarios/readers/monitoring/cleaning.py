@@ -8,7 +8,7 @@ import pandas as pd
 from scenarios.readers.tables.sheet import some
 
 JUMP_STEPS = 20  # a jump is this many times the usual step between readings
-RESET_STEPS = 8  # a fall to zero is plainer evidence, so it need not be so large
+RESET_STEPS = 8  # enough for a fall to zero from one of the record's higher counts
 ZERO_SHARE = 0.05  # a counter that keeps less than this share of its count was reset
 
 
@@ -17,7 +17,7 @@ def clean_station(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return readings (dates by axes) that carry on across resets and replacements, and notes."""
     complete = readings_mm.dropna()
-    notes = []
+    notes: list[str] = []
     if len(complete) < 2:
         return readings_mm, notes
     if undo_resets and (dropped := _dropouts(complete)).any():
@@ -83,8 +83,11 @@ def _resets(dates: pd.DatetimeIndex, values: np.ndarray) -> np.ndarray:
     sudden = before - size > 3 * np.maximum(usual, -before.diff())  # not a drift through zero
     # Steady creep has a large usual step, so there the yardstick is the step's own scatter.
     scatter = min(usual, _usual_step(np.diff(values, axis=0))) if len(values) > 2 else usual
-    falls = (before - size > RESET_STEPS * scatter) & (size < before / 3)
-    resets = np.flatnonzero(lands & held & stays & sudden & falls)
+    steps = np.where(before > size.max() / 4, RESET_STEPS, JUMP_STEPS)
+    falls = (before - size > steps * scatter) & (size < before / 3)
+    # A count against the way the station moves was a disturbance, and its end is no reset.
+    forward = np.roll(values @ values[size.argmax()], 1) > 0
+    resets = np.flatnonzero(lands & held & stays & sudden & falls & forward)
 
     # A yearly reset shows in the years with much movement, and holds for the quiet ones too.
     days = pd.Series(dates[resets].strftime("%m-%d"))

@@ -1,7 +1,6 @@
 """Decide what each column of a monitoring table is: a station's movement, a driver or neither."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 
 from scenarios.readers.rain import is_rain, is_water, mentions_rain
@@ -10,13 +9,14 @@ from scenarios.readers.tables.dated import DatedTable, Reading
 from scenarios.readers.tables.headings import Heading
 from scenarios.readers.tables.numbers import is_numeric
 from scenarios.readers.tables.sheet import some
-from scenarios.readers.units import METRES
+from scenarios.readers.units import KILOPASCALS, METRES
 
 _FILLER = {"displacement", "disp", "movement", "cumulative", "cum", "total", "value", "reading"}
 _FILLER |= {"deflection", "deformation", "delta", "coordinate", "axis"}
 _NOT_MOVEMENT = {"velocity", "rate", "speed", "increment", "incremental", "daily", "acceleration"}
 _NOT_MOVEMENT |= {"sigma", "std", "sd", "error", "rms", "accuracy", "precision", "uncertainty"}
 _NOT_MOVEMENT |= {"snow", "evaporation", "intensity", "ppv", "threshold"}
+_NOT_MOVEMENT |= {"previous", "last", "latitude", "longitude", "lat", "lon"}
 _PER_TIME = re.compile(r"(mm|cm|\bm)\s*(/|_|per| )\s*(s|h|d|day|week|month|year|yr|a)\b", re.I)
 _DRIVER_UNITS = {"c", "degc", "kg", "pct", "percent", "deg", "temperature", "temp"}
 
@@ -42,23 +42,16 @@ def classify(table: DatedTable) -> Columns:
     columns, rains, moving, unused = Columns(), [], [], []
     for reading in table.readings:
         name = reading.name
-        if name.has(["lat", "latitude", "lon", "longitude"]):
-            unused.append(f"{name.text} (degrees)")
+        has_unit = name.unit(METRES | KILOPASCALS) is not None
+        if not (has_unit or (name.text and is_numeric(table.sheet, reading.column))):
+            unused.append(name.text or f"number {reading.column + 1}")
         elif is_rain(name):
             rains.append(reading)
-        elif mentions_rain(name):
+        elif not reading.mapped and _is_something_else(name):
             unused.append(name.text)
-        elif is_water(name) or (name.has(_DRIVER_UNITS) and not name.unit(METRES)):
+        elif is_water(name) or (name.has(_DRIVER_UNITS) and not has_unit):
             columns.drivers.append(reading)
-        elif not reading.mapped and (name.has(_NOT_MOVEMENT) or _PER_TIME.search(name.text)):
-            unused.append(name.text)
-        elif name.unit(METRES):
-            moving.append(reading)
-        elif not (name.text and is_numeric(table.sheet, reading.column)):
-            unused.append(name.text or f"number {reading.column + 1}")
-        elif name.axis or (
-            table.layout.unit and not reading.mapped and name.key not in ("no", "id")
-        ):
+        elif has_unit or name.axis or (table.layout.unit and name.key not in ("no", "id")):
             moving.append(reading)
         else:
             columns.drivers.append(reading)
@@ -83,6 +76,10 @@ def classify(table: DatedTable) -> Columns:
     return columns
 
 
+def _is_something_else(name: Heading) -> bool:
+    return name.has(_NOT_MOVEMENT) or mentions_rain(name) or bool(_PER_TIME.search(name.text))
+
+
 def _gauges(table: DatedTable, readings: list[Reading]) -> list[Gauge]:
     is_long = table.station is not None or table.depth is not None
 
@@ -94,17 +91,27 @@ def _gauges(table: DatedTable, readings: list[Reading]) -> list[Gauge]:
     def stem(reading: Reading) -> str:
         return label(reading, reading.name.without_axis().without(METRES))
 
-    stems = Counter(stem(reading) for reading in readings if reading.name.axis)
-    # Stations lettered from A to N are not east, height and north.
-    lettered = not is_long and any(
-        len(r.name.without(METRES).text) == 1 and not r.name.axis for r in readings
-    )
-    gauges = []
+    groups: dict[str, list[Heading]] = {}
     for reading in readings:
-        name = reading.name
-        alone = stems[stem(reading)] < 2 and not (is_long and name.axis in ("up", "down"))
-        if name.axis is None or alone or (lettered and not stem(reading)):
-            gauges.append(Gauge(reading, label(reading, name.without(METRES))))
-        else:
-            gauges.append(Gauge(reading, stem(reading), *orient(table, reading)))
-    return gauges
+        if reading.name.axis:
+            groups.setdefault(stem(reading), []).append(reading.name)
+    # Stations lettered from A to N are not east, height and north.
+    lettered = any(len(r.name.without(METRES).text) == 1 and not r.name.axis for r in readings)
+
+    def is_component(reading: Reading) -> bool:
+        if reading.name.axis is None or (lettered and not is_long and not stem(reading)):
+            return False
+        group = groups[stem(reading)]
+        axes = {name.axis for name in group}
+        if is_long or not stem(reading):
+            return len(group) > 1 or (is_long and axes <= {"up", "down"})
+        # Nor are North_wall and East_wall, or toe_east and toe_west, one station.
+        trailing = all(name.text.startswith(stem(reading)) for name in group)
+        return not axes & {"west", "south"} and len(group) >= (2 if trailing else 3)
+
+    return [
+        Gauge(reading, stem(reading), *orient(table, reading))
+        if is_component(reading)
+        else Gauge(reading, label(reading, reading.name.without(METRES)))
+        for reading in readings
+    ]

@@ -1,6 +1,7 @@
 """Gather each station's readings by date, from wide, long and inclinometer tables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,9 @@ def lines_by_station(table: DatedTable) -> dict[str, pd.Index]:
         return {"": table.dates.index}
     names = table.sheet.cells[table.station]
     table.sheet.refuse(names == "", table.station, "is no station. Name one on every row")
-    spellings = names.groupby(names.str.casefold(), sort=False).transform("first")
+    spellings = names.groupby(names.str.casefold().str.rstrip("."), sort=False).transform("first")
     if (respelt := spellings != names).any():
-        table.sheet.notes.append(
-            f"{some(names[respelt].unique())}: merged with another letter case"
-        )
+        table.sheet.notes.append(f"{some(names[respelt].unique())}: merged with a like spelling")
     return {name: group.index for name, group in names.groupby(spellings, sort=False)}
 
 
@@ -51,7 +50,8 @@ def _series(
     values_mm = [gauge.sign * table.lengths(gauge.reading, "mm") for gauge in gauges]
     depths_m = None
     if table.depth is not None:
-        depths_m = table.lengths(table.depth, "m").abs()
+        in_metres = replace(table, layout=table.layout.model_copy(update={"unit": "m"}))
+        depths_m = in_metres.lengths(table.depth, "m").abs()
         table.sheet.refuse(depths_m.isna(), table.depth.column, "is no depth. Fill it in")
     is_long = table.station is not None or depths_m is not None
     scalars = [gauge for gauge in gauges if gauge.axis is None]

@@ -65,7 +65,8 @@ class DatedTable:
         unit = self.unit(reading, METRES)
         if unit is None:
             raise self.sheet.error(
-                'it names no unit. Add one to the heading, or set unit = "mm", "cm" or "m"',
+                "it names no unit. Add one to the heading, map it in columns or, for the "
+                'stations of a table, set unit = "mm", "cm" or "m"',
                 reading.column,
             )
         return self.values(reading, unit) * (METRES[unit] / METRES[to])
@@ -125,6 +126,8 @@ def read_dated(path: Path, layout: TableLayout) -> DatedTable:
     sheet = read_sheet(path, layout, is_header, mend)
     if _is_by_depth(sheet.headings):
         _stack_dates(sheet)
+    if "date" not in mapped:
+        _join_year_month_day(sheet)
     found = {name: _locate(sheet, name, column.heading) for name, column in mapped.items()}
     free = {i: heading for i, heading in enumerate(sheet.headings) if i not in found.values()}
     roles = _find_roles(sheet, free, mapped) | {
@@ -193,7 +196,7 @@ def _find_roles(sheet: Sheet, free: dict[int, Heading], mapped: Collection[str])
         "station": stations,
         "depth": [i for i, heading in free.items() if _is_depth(heading)],
     }
-    roles = {}
+    roles: dict[str, int] = {}
     for role, columns in candidates.items():
         columns = [i for i in columns if free[i].key == role] or columns
         if role in mapped:
@@ -219,6 +222,17 @@ def _locate(sheet: Sheet, name: str, text: str) -> int:
             f"The nearest headings are {nearest}"
         )
     return matches[0]
+
+
+def _join_year_month_day(sheet: Sheet) -> None:
+    keys = [heading.key for heading in sheet.headings]
+    if {"year", "month", "day"} <= set(keys) and max(map(_date_rank, sheet.headings)) < 3:
+        year, month, day = (keys.index(key) for key in ("year", "month", "day"))
+        cells = sheet.cells
+        cells[year] = cells[year] + "-" + cells[month] + "-" + cells[day]
+        cells[[month, day]] = ""
+        for column, text in ((year, "date"), (month, ""), (day, "")):
+            sheet.headings[column] = Heading(text)
 
 
 def _is_depth(heading: Heading) -> bool:

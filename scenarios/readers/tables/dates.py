@@ -106,7 +106,9 @@ def _from_numbers(sheet: Sheet, layout: TableLayout, column: int) -> pd.Series:
     numbers, heading = read_numbers(sheet, column), sheet.headings[column]
     mapped = layout.columns.get("date")
     unit = getattr(mapped, "unit", None) or heading.unit(SECONDS)
-    if unit in SECONDS and (layout.elapsed_from or not heading.has(["date"])):
+    # A count that starts decades in is a calendar of some other kind.
+    from_start = numbers.min() * SECONDS.get(unit or "", 1) < 3e8 and not heading.has(["date"])
+    if unit in SECONDS and (layout.elapsed_from or from_start):
         start, seconds = layout.elapsed_from or "2000-01-01", numbers * SECONDS[unit]
         if layout.elapsed_from is None:
             sheet.notes.append(

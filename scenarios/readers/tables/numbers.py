@@ -30,7 +30,7 @@ def read_numbers(
         if _GAP.fullmatch(text) or text.casefold() in words:
             continue
         readings = _readings(bare)
-        if len(set(readings.values())) > 1 or sheet.format.decimal:
+        if len(set(readings.values())) > 1 or (sheet.format.decimal and sheet.separator):
             if (mark := _decimal(sheet)) is None:
                 sheet.refuse(
                     cells == text,
@@ -76,6 +76,8 @@ def _decimal(sheet: Sheet) -> str | None:
     if sheet.format.decimal or sheet.decimal:
         return sheet.format.decimal or sheet.decimal
     texts = pd.unique(sheet.cells.to_numpy().ravel())
+    if sheet.separator is None:  # a workbook's stored numbers say nothing about its typed ones
+        texts = [text for text in texts if "," in text]
     marks = {next(iter(readings)) for readings in map(_readings, texts) if len(readings) == 1}
     if not marks and sheet.separator != ";" and not any("," in text for text in texts):
         marks = {"."}  # points group thousands only where lists use semicolons

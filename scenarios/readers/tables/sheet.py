@@ -19,7 +19,14 @@ MAX_TEXT_MB = 100
 MAX_WORKBOOK_MB = 25
 HEAD_ROWS = 200
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_SEPARATORS = ("\t", ";", ",", "|", " ")  # those least likely to stand inside a cell come first
+_SEPARATORS = (
+    "\t",
+    ";",
+    ",",
+    "|",
+    " ",
+    "/",
+)  # those least likely to stand inside a cell come first
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|min|max|count)\W*", re.IGNORECASE)
 _VALUE = re.compile(r"[+-]?[.,]?\d")
 
@@ -114,7 +121,9 @@ def _in_text(
 
 
 def _split(text: str, separator: str) -> Iterator[Row]:
-    lines = map(str.strip, io.StringIO(text)) if separator == " " else io.StringIO(text)
+    lines: Iterable[str] = io.StringIO(text)
+    if separator == " ":  # a comment mark before the headings must not become a column
+        lines = (re.sub(r"^# +", "#", line.strip()) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     return ((reader.line_num, cells) for cells in reader)
 
@@ -131,7 +140,8 @@ def _in_workbook(
         if form.sheet is not None and form.sheet not in book.sheet_names:
             raise InputError(f"{path}: no sheet '{form.sheet}'. Choose from {book.sheet_names}")
         for name in [form.sheet] if form.sheet else book.sheet_names:
-            values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            page = book.get_sheet_by_name(name, load_merged_cells=False)
+            values = page.to_python(skip_empty_area=False)
             rows = list(_rows(enumerate(([*map(_cell_text, row)] for row in values), 1)))
             start = _find_header(rows, is_header, headless)
             if start is not None:
@@ -174,7 +184,8 @@ def _join(upper: list[str], lower: list[str]) -> list[str]:
     joined, group = [], ""
     for top, bottom in zip_longest(upper, lower, fillvalue=""):
         group = top or (group if bottom else "")  # a merged cell holds its text on the left
-        joined.append(f"{group} {bottom.strip('-')}".strip())
+        said = Heading(bottom).words == Heading(group).words[-len(Heading(bottom).words) :]
+        joined.append(group if said or bottom == "-" else f"{group} {bottom}".strip())
     return joined
 
 
@@ -184,7 +195,8 @@ def _body(sheet: Sheet, rows: list[Row], header: list[list[str]]) -> pd.DataFram
     needed = max((i + 1 for i, heading in enumerate(sheet.headings) if heading.text), default=0)
     for line, cells in rows:
         first = next(filter(None, cells))
-        if cells[0].startswith(("# ", "//", "```")) or cells in header:
+        is_comment = re.match(r"# |//|```" if sheet.separator != " " else r"#\D|//", cells[0])
+        if is_comment or cells in header:
             continue
         if _SUMMARY.fullmatch(first) or (len(cells) == 1 and not _VALUE.match(first)):
             skipped.append(line)

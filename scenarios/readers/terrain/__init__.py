@@ -15,6 +15,7 @@ from scenarios.readers.terrain.survey import Survey, read_drawing, read_las, rea
 
 __all__ = ["Grid", "read_terrain"]
 
+STRAY_SPANS = 100
 _TEXT = (".asc", ".xyz", ".csv", ".txt", ".pts", ".dat", ".grd")
 
 
@@ -101,11 +102,18 @@ def _drop_nodata(path: Path, survey: Survey, nodata: float | None) -> None:
     if survey.faces is None or nodata is not None:
         blank_nodata(path, survey.points[:, 2], nodata)
     good = np.isfinite(survey.points).all(axis=1)
+    if survey.faces is None and good.sum() > 500:
+        # One shot logged at the origin would stretch the grid over a continent.
+        low, high = np.nanpercentile(
+            survey.points[:: 1 + len(good) // 100_000, :2], [1, 99], axis=0
+        )
+        for axis in range(2):
+            good &= np.abs(survey.points[:, axis] - low[axis]) <= STRAY_SPANS * (high - low).max()
     if good.sum() < 3:
         raise InputError(f"{path}: it holds fewer than three points with heights. Export it again")
     if good.all():
         return
-    survey.notes.append(f"left out {(~good).sum():,} points without a height")
+    survey.notes.append(f"left out {(~good).sum():,} points without a height or far astray")
     survey.points, renumbered = survey.points[good], np.cumsum(good) - 1
     survey.faces, survey.segments = (
         None if joined is None else renumbered[joined[good[joined].all(axis=1)]]

@@ -29,7 +29,7 @@ def grid_survey(
         columns, rows = crop(path, lattice.x_m, lattice.y_m, bounds)
         return Grid(lattice.x_m[columns], lattice.y_m[rows], lattice.z_m[rows, columns].copy())
 
-    crop(path, *np.column_stack([low, high]), bounds)
+    crop(path, np.array([low[0], high[0]]), np.array([low[1], high[1]]), bounds)  # refuse early
     window = np.clip(np.reshape(bounds, (2, 2)), low, high) if bounds else np.array([low, high])
     size_m = window[1] - window[0]
     spacing_m = _spacing_m(survey)

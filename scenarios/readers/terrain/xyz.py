@@ -30,8 +30,8 @@ def read_xyz(path: Path, source: TerrainFile) -> Survey:
             head = [line.lstrip("\ufeff") for line in islice(stream, HEAD_LINES)]
         first, separator = _first_point(path, head)
         rows = [_split(line, separator) for line in head[first:] if line.strip()]
-        above = [line.lstrip("#/ ") for line in head[:first] if line.strip(" ,;\t\n")]
-        used = _columns(path, source, [_split(line, separator) for line in above], rows)
+        above = [_split(line.lstrip("#/ "), separator) for line in head[:first]]
+        used = _columns(path, source, [cells for cells in above if any(cells)], rows)
         comma = any("," in cell for row in rows for i, cell in enumerate(row) if i in used)
         chunks = pd.read_csv(
             path,
@@ -53,6 +53,10 @@ def read_xyz(path: Path, source: TerrainFile) -> Survey:
     return Survey(np.concatenate(parts))
 
 
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
 def _split(line: str, separator: str | None) -> list[str]:
     if separator is None:
         return line.split()
@@ -64,7 +68,7 @@ def _first_point(path: Path, head: list[str]) -> tuple[int, str | None]:
     for index, line in enumerate(head):
         for separator in (";", "\t", None, ","):
             cells = _split(line, separator)
-            if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= 3 and line[0] != "#":
+            if sum(map(_is_number, cells)) >= 3 and line[0] != "#":
                 return index, separator
     raise InputError(f"{path}: no line at the top holds three numbers. Write x y z, a point a line")
 
@@ -74,6 +78,8 @@ def _columns(
 ) -> list[int]:
     """Where east, north and up are."""
     width = len(rows[0])
+    if above and len(above[-1]) == width and sum(map(_is_number, above[-1])) > 1:
+        raise InputError(f"{path}: {above[-1]} is not three numbers. Correct or delete that line")
     if source.columns:
         if any(source.columns[:width].count(axis) != 1 for axis in _AXES):
             raise InputError(f"{path}: columns must place each of {_AXES} among its {width}")
@@ -95,7 +101,7 @@ def _columns(
     # Surveyors' lists start with a point number, and then put either axis first.
     labels = [row[0] for row in rows]
     numbered = all(map(str.isdecimal, labels)) and len(set(labels)) == len(labels)
-    if width > 3 and (numbered or not _NUMBER.fullmatch(labels[0])):
+    if width > 3 and (numbered or not _is_number(labels[0])):
         raise InputError(f"{path}: the first of its {width} columns looks like a label. {_MEND}")
     return [0, 1, 2]
 
@@ -111,7 +117,7 @@ def _numbers(path: Path, cells: pd.DataFrame, comma: bool) -> np.ndarray:
     if bad.any():
         row = int(bad.any(axis=1).argmax())
         raise InputError(
-            f"{path}, point {cells.index[row] + 1}: {cells.iloc[row].tolist()} is not three "
+            f"{path}, point {cells.index[row] + 1}: {[*map(str, cells.iloc[row])]} is not three "
             "numbers. Correct or delete that line"
         )
     return values

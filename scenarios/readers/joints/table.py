@@ -102,7 +102,7 @@ def _open(source: JointFile) -> tuple[Sheet, dict[str, int]]:
 
 def _take(sheet: Sheet, column: int, pattern: str, keep: int) -> pd.DataFrame:
     """Split the cells that hold a digit and match, leaving only their number in the sheet."""
-    cells = sheet.cells[column].astype(str)
+    cells = sheet.cells[column]
     parts = cells.where(cells.str.match(r"[NSns]?\s*\d"), "").str.upper().str.extract(pattern)
     matched = parts[keep].fillna("") != ""
     sheet.cells[column] = cells.mask(matched, parts[keep]).astype(object)

@@ -19,6 +19,7 @@ from scenarios.readers.units import KILOPASCALS, METRES
 
 __all__ = ["Record", "read_monitoring"]
 
+MAX_CELLS = 50_000_000
 COORDINATES_FROM_MM = 10_000  # a first reading this far from the origin is a place, not a movement
 _PLAIN = TableLayout()
 
@@ -30,6 +31,12 @@ def read_monitoring(path: Path, layout: TableLayout = _PLAIN) -> Record:
     stations = gather(table, columns.gauges, unnamed=path.stem)
     if unknown := set(layout.replaced) - set(stations):
         raise table.sheet.error(f"replaced names '{unknown.pop()}': choose from {list(stations)}")
+
+    if (cells := table.dates.nunique() * sum(s.shape[1] for s in stations.values())) > MAX_CELLS:
+        raise table.sheet.error(
+            f"its dates by its stations' axes make {cells:,} cells, over the limit of "
+            f"{MAX_CELLS:,}. Keep fewer stations, or give each round of readings one time"
+        )
 
     plain, positions_m = {}, {}
     for name, readings_mm in stations.items():

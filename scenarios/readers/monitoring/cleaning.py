@@ -78,7 +78,8 @@ def _resets(dates: pd.DatetimeIndex, values: np.ndarray) -> np.ndarray:
     size, usual = pd.Series(np.linalg.norm(values, axis=1)), _usual_step(values)
     before, ahead = size.shift(), size.shift(-1)
     lands = size <= np.maximum(ZERO_SHARE * before, 2 * usual)
-    held = size.shift(2) > before / 2  # the return from one wild reading is no reset
+    # The return from a wild reading or two is no reset.
+    held = (size.shift(2) > before / 2) & (size.shift(3) > before / 3)
     stays = ahead < before * 0.75
     sudden = before - size > 3 * np.maximum(usual, -before.diff())  # not a drift through zero
     # Steady creep has a large usual step, so there the yardstick is the step's own scatter.

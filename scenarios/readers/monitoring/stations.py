@@ -20,7 +20,8 @@ def lines_by_station(table: DatedTable) -> dict[str, pd.Index]:
         return {"": table.dates.index}
     names = table.sheet.cells[table.station]
     table.sheet.refuse(names == "", table.station, "is no station. Name one on every row")
-    spellings = names.groupby(names.str.casefold().str.rstrip("."), sort=False).transform("first")
+    alike = names.groupby(names.str.casefold().str.rstrip("."), sort=False)
+    spellings = alike.transform(lambda group: group.value_counts().index[0])
     if (respelt := spellings != names).any():
         table.sheet.notes.append(f"{some(names[respelt].unique())}: merged with a like spelling")
     return {name: group.index for name, group in names.groupby(spellings, sort=False)}
@@ -33,8 +34,8 @@ def gather(table: DatedTable, gauges: list[Gauge], unnamed: str) -> dict[str, pd
         axes = stations.setdefault(name, {})
         if (gauge.axis or SCALAR) in axes:
             raise table.sheet.error(
-                f"it is a second {gauge.axis or 'movement'} column for {name}. Rename one, or "
-                "correct axes",
+                f"it is a second {gauge.axis or 'movement'} column for {name}. Map the ones to "
+                "use in columns, or correct axes",
                 gauge.reading.column,
             )
         axes[gauge.axis or SCALAR] = series_mm

@@ -22,7 +22,7 @@ def looks_like_date(text: str) -> bool:
 
 def read_dates(sheet: Sheet, layout: TableLayout, column: int, time: int | None) -> pd.Series:
     """Naive timestamps by line, from a column of dates and perhaps one of times of day."""
-    text = sheet.cells[column].astype(str)
+    text = sheet.cells[column]
     sheet.refuse(text == "", column, "is no date. Fill it in or delete the row")
     if time is None and not layout.date_format and not text.str.fullmatch(r"(19|20)\d{6}").all():
         if is_numeric(sheet, column):
@@ -32,7 +32,7 @@ def read_dates(sheet: Sheet, layout: TableLayout, column: int, time: int | None)
             months = pd.to_datetime(text.str.replace("/", "-"), format="%Y-%m", errors="coerce")
             return _checked(sheet, column, months + pd.offsets.MonthEnd(0))
     if time is not None:
-        clock = sheet.cells[time].astype(str)
+        clock = sheet.cells[time]
         sheet.refuse(~clock.str.match(r"\d\d?:\d\d|$"), time, "is no time of day. Write hh:mm")
         text = (text.str.replace(r"[ T]00:00(:00)?$", "", regex=True) + " " + clock).str.strip()
 
@@ -103,9 +103,12 @@ def _is_day_first(sheet: Sheet, layout: TableLayout, column: int, parts: pd.Data
 
 
 def _from_numbers(sheet: Sheet, layout: TableLayout, column: int) -> pd.Series:
-    numbers, heading = read_numbers(sheet, column), sheet.headings[column]
-    mapped = layout.columns.get("date")
+    heading, mapped = sheet.headings[column], layout.columns.get("date")
     unit = getattr(mapped, "unit", None) or heading.unit(SECONDS)
+    not_a_date = "is a number, not a date. Write dates as 2024-01-31, or set elapsed_from"
+    if not (unit or layout.elapsed_from or heading.has(["date", "datetime"])):
+        sheet.refuse(sheet.cells[column] != "", column, not_a_date)
+    numbers = read_numbers(sheet, column)
     # A count that starts decades in is a calendar of some other kind.
     from_start = numbers.min() * SECONDS.get(unit or "", 1) < 3e8 and not heading.has(["date"])
     if unit in SECONDS and (layout.elapsed_from or from_start):
@@ -122,11 +125,7 @@ def _from_numbers(sheet: Sheet, layout: TableLayout, column: int) -> pd.Series:
             column,
         )
     else:
-        sheet.refuse(
-            ~numbers.between(*_SERIAL_DAYS) | (not heading.has(["date", "datetime"])),
-            column,
-            "is a number, not a date. Write dates as 2024-01-31, or set elapsed_from",
-        )
+        sheet.refuse(~numbers.between(*_SERIAL_DAYS), column, not_a_date)
         start, seconds = "1899-12-30", (numbers * SECONDS["d"]).round()
         sheet.notes.append("dates were read as spreadsheet day numbers, in the 1900 system")
     sheet.refuse(~(seconds.abs() < 6e9), column, "is no time. Correct it or its unit")

@@ -10,7 +10,7 @@ from scenarios.readers.crs import Bounds
 from scenarios.readers.terrain.grid import Grid, crop
 from scenarios.readers.terrain.survey import Survey
 
-MAX_TRIANGULATED = 1_000_000  # points; Qhull takes about ten seconds for these
+MAX_TRIANGULATED = 500_000  # points; Qhull takes most of a load's time
 MAX_AUTO_NODES = 4_000_000
 MIN_NODES_ACROSS = 200  # so that the breaks of slope in a coarse design survive
 GAP_SPACINGS = 20

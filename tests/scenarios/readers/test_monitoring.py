@@ -79,6 +79,14 @@ def test_column_map_converts_units_and_leaves_the_rest(write):
         read_monitoring(path, TableLayout(columns={"W_mm": "Wires (cm)"}))
 
 
+def test_long_export_with_coordinates_and_displacements(write):
+    path = write("Point Name,Date,E [m],N [m],dE [mm],dN [mm]|A,2024-01-01,500,900,1,2")
+    with pytest.raises(InputError, match="Map the ones to use"):
+        read_monitoring(path)
+    layout = TableLayout(columns={"east_mm": "dE [mm]", "north_mm": "dN [mm]"})
+    assert_allclose(read_monitoring(path, layout).table, [[1, 2, np.nan]])
+
+
 def test_rates_and_piezometers_are_not_stations(write):
     record = read_monitoring(write("date,P_mm,P (mm/day),piezometerA_cm|2024-01-01,1,2,300"))
     assert record.table.iloc[0].to_dict() == {"P_mm": 1, "piezometerA_m": 3}

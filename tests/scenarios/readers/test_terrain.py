@@ -7,6 +7,8 @@ import rasterio
 import trimesh
 from numpy.testing import assert_allclose
 from rasterio.transform import Affine
+from scipy.interpolate import LinearNDInterpolator
+from scipy.spatial import Delaunay
 
 from scenarios.errors import InputError
 from scenarios.readers.settings import BenchedCut, TerrainFile
@@ -213,6 +215,16 @@ def test_text_meshes_keep_their_digits(write):
 def test_binary_mesh_at_utm_says_what_it_lost(tmp_path):
     trimesh.Trimesh(CORNERS, QUAD).export(tmp_path / "mesh.stl")
     assert "moved its vertices by up to 0.25" in read(tmp_path / "mesh.stl").notes[0]
+
+
+def test_rough_mesh_agrees_with_scipy(tmp_path):
+    rng = np.random.default_rng(0)
+    plan = np.unique(rng.integers(0, 60, (200, 2)), axis=0)  # many edges pass through nodes
+    heights, net = rng.uniform(0, 30, len(plan)), Delaunay(plan)
+    trimesh.Trimesh(np.column_stack([plan, heights]), net.simplices).export(tmp_path / "a.obj")
+    grid = read(tmp_path / "a.obj", cell_m=1)
+    expected = LinearNDInterpolator(net, heights)(*np.meshgrid(grid.x_m, grid.y_m))
+    assert_allclose(grid.z_m, expected, atol=1e-7)
 
 
 def test_solid_gives_its_top(tmp_path):

@@ -97,6 +97,9 @@ class Material:
             friction=mixed(self.friction, bridge.friction),
             cohesion_pa=mixed(self.cohesion_pa, bridge.cohesion_pa),
             tension_pa=mixed(self.tension_pa, bridge.tension_pa),
+            residual_friction=None
+            if self.residual_friction is None
+            else mixed(self.residual_friction, bridge.friction),
             roughness=self.roughness and replace(self.roughness, share=persistence),
         )
 

@@ -10,7 +10,7 @@ from dem.geometry.ground import Facets
 from dem.geometry.polyhedron import Cell
 from dem.geometry.shapes import Shapes, Solids, tabulate
 from dem.kernels.vec import Array
-from dem.materials import Material
+from dem.materials import SURFACE, Material
 
 GRAVITY_M_S2 = 9.81
 
@@ -23,6 +23,7 @@ class Model:
     ground_materials: Array  # (facets,)
     density_kg_m3: Array  # (blocks,)
     materials: tuple[Material, ...]  # LATER and SURFACE first
+    surface_materials: tuple[int, ...] = (SURFACE,)  # several, where the rock changes with depth
 
     @property
     def blocks(self) -> int:
@@ -43,10 +44,10 @@ class Model:
 
 
 def assemble(
-    cells: Sequence[Cell], ground: Facets, materials: Sequence[Material], density_kg_m3: float
+    cells: Sequence[Cell], ground: Facets, materials: Sequence[Material], density_kg_m3: Array | float
 ) -> Model:
     extent_m = np.ptp(ground.corners[:, :2], axis=0).max() if len(ground.counts) else 1.0
     atlas = chart(ground, cell_m=extent_m / np.sqrt(len(ground.counts) + 1))
     shapes, solids = tabulate(cells, atlas, ground.materials)
-    density = np.full(len(cells), float(density_kg_m3))
+    density = np.full(len(cells), density_kg_m3, float)
     return Model(shapes, solids, atlas, ground.materials, density, tuple(materials))

@@ -11,6 +11,7 @@ import numpy as np
 from dem import state as s
 from dem import threads
 from dem.contact.axes import SCRATCH_ROWS
+from dem.contact.overlap import measure_overlaps
 from dem.contact.pairs import list_pairs, repack, sort_into_grid
 from dem.contact.search import REACH, grant_slots, mark_blocks, refresh_pairs
 from dem.contact.stiffness import STABILITY_USED, link_contacts, measure_strain, soften_contacts
@@ -106,8 +107,8 @@ class Solver:
             self.dials.pair_rate_s2, self.dials.damping_ratio, self.dials.tolerance
         )
         self.dials, self._scaled, self._cap_step_s = dials, scaled, cap_step_s
-        self._longest_step_s, self.time_s = dials.step_s, 0.0
-        self.blocks.motion[:, s.VELOCITY : s.ROTATION] = self.blocks.motion[:, s.MOMENTUM :] = 0
+        self._longest_step_s, self.time_s, self.shaking = dials.step_s, 0.0, STILL
+        self.stop()
         self.blocks.ledger[:] = 0
         lightness = np.inf if scaled else 1.0
         moving = self.present & ~self.held
@@ -115,6 +116,21 @@ class Solver:
         if changed:
             self.pairs.memory[:, REACH] = -np.inf
         self._search()
+
+    def take(self, twin: "Solver") -> None:
+        """Go on from where a fork has got to."""
+        vars(self).update(vars(twin))
+
+    def stop(self) -> None:
+        self.blocks.motion[:, s.VELOCITY : s.ROTATION] = self.blocks.motion[:, s.MOMENTUM :] = 0
+
+    def deepest_overlap(self) -> tuple[float, int, int]:
+        """Its depth in metres, its block, and the other block or a higher number for the ground."""
+        depths_m = np.zeros(len(self.pairs.ids))
+        measure_overlaps(self.model.shapes, self.blocks, self.pairs, self._work[0], depths_m)
+        p = depths_m.argmax()
+        owner = (self.pairs.spans[:, 0] <= p) & (p < self.pairs.spans[:, 1])
+        return max(float(depths_m[p]), 0.0), int(owner.argmax()), int(self.pairs.ids[p, s.OTHER])
 
     def set_materials(self, materials: Sequence[Material], clock_step_s: float | None = None) -> None:
         """Change strengths. To a viscous joint a step lasts `clock_step_s`, or else its true time."""

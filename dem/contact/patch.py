@@ -15,6 +15,7 @@ from dem.kernels.vec import (
 
 EDGE_AREA = 0.025  # of a block's size squared: the area given to two edges that cross
 LEAST_AREA = 1e-3  # the same: less than this is neighbours that share only an edge
+SHALLOW = 0.05  # of a block's size
 SAME_NORMAL = math.cos(math.radians(0.8))
 FOLD_SLACK = math.radians(2.0)
 SEAM, OWN_FOLD, NEXT_FACET = 0, 1, 2
@@ -148,19 +149,19 @@ def find_patch(
     side, face, gap_m, axis = B, face_b, gap_b, front
     if gap_a > gap_b + bias_m:
         side, face, gap_m, axis = A, face_a, gap_a, scale(column(work, A + PLANES, face_a), -1.0)
+    behind_m = FAR_M if on_ground else -FAR_M
     if on_ground:
-        behind_m = FAR_M
         for v in range(shapes.spans[a, VERTICES]):
             behind_m = min(behind_m, work[B + PLANES + 3, 0] - dot(front, column(work, A, v)))
-        if behind_m > gap_m:
-            return Patch(behind_m, scale(front, -1.0), 0, B, -1, front, 0.0, 0.0)
+    if behind_m > max(gap_m, margin_m):
+        return Patch(behind_m, scale(front, -1.0), 0, B, -1, front, 0.0, 0.0)
     if gap_m > margin_m:
         return Patch(gap_m, axis, 0, B, -1, axis, 0.0, 0.0)
 
     shape, other = (a, b) if side == A else (b, a)
     corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, shape, face, other)
-    # Where the leading vertex is over the face, no pair of edges can do better.
-    if least_m > gap_m + bias_m:
+    # Where the leading vertex is over the face and not deep, no pair of edges can do better.
+    if least_m > gap_m + bias_m or gap_m < -SHALLOW * size_m:
         gap_e, ea, eb, axis_e = best_edges(work, shapes, a, b)
         if gap_e > margin_m:
             return Patch(gap_e, axis_e, 0, B, -1, axis_e, 0.0, 0.0)
@@ -174,6 +175,8 @@ def find_patch(
             corners = 1 if _cross_edges(work, shapes, a, b, ea, eb, gap_e) < margin_m else 0
             area_m2 = EDGE_AREA * size_m**2
 
+    if behind_m > gap_m:
+        return Patch(behind_m, scale(front, -1.0), 0, B, -1, front, 0.0, 0.0)
     normal = axis if side == B else scale(axis, -1.0)
     if on_ground and (side == A or face < 0):
         level = dot(axis, front) > SAME_NORMAL

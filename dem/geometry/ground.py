@@ -67,7 +67,7 @@ def dig(terrain: Heightfield, pits: Sequence[Pit], terrain_material: int) -> Fac
             for other in np.flatnonzero(_boxes_meet(lows, highs, pieces[0])):
                 if other != p:
                     pieces = subtract(pieces, pits[other].planes, LIFT_M * pit.planes[plane, :3])
-            walls = [part[::-1] for piece in pieces for part in terrain.buried(piece)]
+            walls = [part[::-1] for piece in pieces for part in terrain.divide(piece)[0]]
             parts.append(facets_of(walls, pit.ground_materials[plane]))
     return join(parts)
 

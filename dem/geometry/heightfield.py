@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dem.geometry.polygon import NO_AREA_M2, area_m2, clip, plane_through
+from dem.geometry.polygon import NO_AREA_M2, area_m2, area_vector, clip, plane_through
 from dem.kernels.vec import Array
 
 
@@ -36,6 +36,20 @@ class Heightfield:
         normal = np.c_[-np.c_[rise_u / du, rise_v / dv] @ self.axes, np.ones(len(u))]
         return height, normal / np.linalg.norm(normal, axis=1, keepdims=True)
 
+    def coarsened(self, plan: Array, cells: int) -> "Heightfield":
+        """The least-squares fit of a grid with `cells` each way over the points `plan`."""
+        lines = [np.linspace(at.min() - 1e-3, at.max() + 1e-3, cells + 1) for at in (plan @ self.axes.T).T]
+        points = self.nodes()[np.isfinite(self.z_m)]
+        basis = np.eye((cells + 1) ** 2).reshape(-1, cells + 1, cells + 1)
+        design = np.array([Heightfield(lines[0], lines[1], z, self.axes).sample(points)[0] for z in basis]).T
+        inside = np.isfinite(design[:, 0])
+        # A slight stiffness carries the surface straight on where there are no points.
+        bends = [np.diff(np.diff(basis, axis=a), axis=b) for a, b in ((1, 1), (1, 2), (2, 2))]
+        stiffness = 0.01 * np.concatenate([bend.reshape(len(basis), -1).T for bend in bends])
+        heights = np.append(points[inside, 2], np.zeros(len(stiffness)))
+        fitted = np.linalg.lstsq(np.vstack([design[inside], stiffness]), heights)[0]
+        return Heightfield(lines[0], lines[1], fitted.reshape(cells + 1, cells + 1), self.axes)
+
     def facets(self) -> tuple[Array, Array]:
         """The surface as (n, 4, 3) flat cells and (m, 3, 3) triangles, without its holes."""
         nodes = self.nodes()
@@ -45,43 +59,42 @@ class Heightfield:
         triangles = np.concatenate([cells[~flat][:, [0, 1, 2]], cells[~flat][:, [0, 2, 3]]])
         return cells[flat], triangles[np.isfinite(triangles).all(axis=(1, 2))]
 
-    def buried(self, polygon: Array) -> list[Array]:
-        """The parts of a convex polygon under the surface, split only near where it comes out."""
+    def divide(self, polygon: Array) -> tuple[list[Array], list[Array]]:
+        """The parts of a convex polygon under and over the surface, split only near the crossing."""
         if area_m2(polygon) < NO_AREA_M2:
-            return []
+            return [], []
         u, v = (polygon[:, :2] @ self.axes.T).T
         (i0, i1), (j0, j1) = _span(self.u_m, u), _span(self.v_m, v)
-        if self._covers(polygon, i0, i1, j0, j1):
-            return [polygon]
-        if polygon[:, 2].min() >= np.nan_to_num(self.z_m[j0 : j1 + 2, i0 : i1 + 2], nan=-1e9).max():
-            return []
+        columns, rows = slice(i0, i1 + 2), slice(j0, j1 + 2)
+        patch = Heightfield(self.u_m[columns], self.v_m[rows], self.z_m[rows, columns], self.axes)
+        normal = np.array(area_vector(polygon)) / area_m2(polygon)
+        least_m, most_m = patch.z_m - polygon[:, 2].max(), patch.z_m - polygon[:, 2].min()
+        if abs(normal[2]) > 1e-6:
+            cover_m = (patch.nodes() - polygon[0]) @ normal / normal[2]
+        else:
+            cover_m = np.full_like(least_m, np.nan)
+        if (least_m >= 0).all() or (cover_m >= 0).all():
+            return [polygon], []
+        if not (most_m > 0).any() or (cover_m <= 0).all():
+            return [], [polygon]
+
+        under, over = [], []
         if i1 > i0 or j1 > j0:
             if i1 - i0 >= j1 - j0:
                 line = np.array([[*self.axes[0], 0.0, self.u_m[(i0 + i1 + 1) // 2]]])
             else:
                 line = np.array([[*self.axes[1], 0.0, self.v_m[(j0 + j1 + 1) // 2]]])
-            return self.buried(clip(polygon, line)) + self.buried(clip(polygon, -line))
-        cell = Heightfield(
-            self.u_m[i0 : i0 + 2], self.v_m[j0 : j0 + 2], self.z_m[j0 : j0 + 2, i0 : i0 + 2], self.axes
-        )
-        pieces = []
-        for facet in (facet for group in cell.facets() for facet in group):
-            normal = np.cross(facet[1] - facet[0], facet[2] - facet[0])
+            for half in (clip(polygon, line), clip(polygon, -line)):
+                low, high = self.divide(half)
+                under, over = under + low, over + high
+            return under, over
+        for facet in (facet for group in patch.facets() for facet in group):
             sides = np.cross(np.roll(facet, -1, axis=0) - facet, [0.0, 0.0, 1.0])
-            planes = [plane_through(facet[0], normal), *map(plane_through, facet, sides)]
-            pieces.append(clip(polygon, np.array(planes)))
-        return [piece for piece in pieces if area_m2(piece) > NO_AREA_M2]
-
-    def _covers(self, polygon: Array, i0: int, i1: int, j0: int, j1: int) -> bool:
-        """Whether the polygon is surely all underground."""
-        heights = self.z_m[j0 : j1 + 2, i0 : i1 + 2]
-        if polygon[:, 2].max() <= heights.min():
-            return True
-        normal = np.cross(polygon - polygon[0], np.roll(polygon, -1, axis=0) - polygon[0]).sum(0)
-        if abs(normal[2]) < 1e-6 * np.linalg.norm(normal):
-            return False
-        patch = Heightfield(self.u_m[i0 : i1 + 2], self.v_m[j0 : j1 + 2], heights, self.axes)
-        return bool(((patch.nodes() - polygon[0]) @ normal / normal[2] >= 0).all())
+            piece = clip(polygon, np.array(list(map(plane_through, facet, sides))))
+            plane = plane_through(facet[0], np.cross(facet[1] - facet[0], facet[2] - facet[0]))
+            under.append(clip(piece, plane[None]))
+            over.append(clip(piece, -plane[None]))
+        return [p for p in under if area_m2(p) > NO_AREA_M2], [p for p in over if area_m2(p) > NO_AREA_M2]
 
 
 def _cell(lines: Array, at: Array) -> Array:

@@ -1,0 +1,118 @@
+"""The source of a slide, as convex pits between its outline and its sliding surface."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dem.geometry.ground import Pit
+from dem.geometry.heightfield import Heightfield
+from dem.geometry.polygon import plane_through
+from dem.geometry.polyhedron import volume_m3
+from dem.kernels.vec import Array
+from dem.materials import SURFACE
+
+UP = np.array([0.0, 0.0, 1.0])
+
+
+class Wall(NamedTuple):
+    """A plane that bounds a pit, and what it is made of where it borders rock and ground."""
+
+    plane: Array
+    joint_material: int
+    ground_material: int
+
+
+class Stairs(NamedTuple):
+    """Treads and risers that climb from an outlet, in panels side by side."""
+
+    outlet: Array  # a point on the line where the surface comes out
+    direction: Array  # horizontal unit vector, out of the slope
+    tread_normal: Array  # upward
+    riser_normal: Array
+    depth_m: float  # on reaching this depth, the surface steps up
+    riser_height_m: float
+    panel_width_m: float
+    tread_material: int
+    riser_material: int  # of the joint that carries a riser on up through the mass
+
+
+def dig_pits(
+    outline: Sequence[Array], floors: Sequence[Sequence[Wall]], terrain: Heightfield, inner: int, side: int
+) -> list[Pit]:
+    """Every overlap of a convex part of the outline (anticlockwise) with a convex floor.
+
+    `inner` is the material of the cuts between parts, and `side` that of the outline's walls.
+    """
+    top_m, bottom_m = np.nanmax(terrain.z_m) + 1.0, np.nanmin(terrain.z_m) - 1000.0
+    lids = [Wall(np.array([0, 0, 1, top_m]), inner, side), Wall(np.array([0, 0, -1, -bottom_m]), inner, side)]
+    pits = []
+    for ring, floor in itertools.product(outline, floors):
+        walls = [*floor, *upright_walls(ring, inner, side), *lids]
+        pit = Pit(*map(np.array, zip(*walls, strict=True)))
+        if volume_m3(pit.planes) > 1e-6:
+            pits.append(pit)
+    return pits
+
+
+def upright_walls(ring: Array, inner: int, side: int) -> list[Wall]:
+    corners = np.c_[ring[:, :2], np.zeros(len(ring))]
+    outward = np.cross(np.roll(corners, -1, axis=0) - corners, UP)
+    return [Wall(plane_through(*pair), inner, side) for pair in zip(corners, outward, strict=True)]
+
+
+def floor_under(point: Array, upward: Array, inner: int, material: int = SURFACE) -> Wall:
+    return Wall(plane_through(point, -upward), inner, material)
+
+
+def faceted_floors(surface: Heightfield, inner: int, side: int) -> list[list[Wall]]:
+    """One floor for each facet of a surveyed surface."""
+    return [
+        [floor_under(f[0], np.cross(f[1] - f[0], f[2] - f[0]), inner), *upright_walls(f, inner, side)]
+        for group in surface.facets()
+        for f in group
+    ]
+
+
+def stepped_floors(stairs: Stairs, plan: Array, terrain: Heightfield, inner: int, side: int) -> list[list[Wall]]:
+    """One floor for each tread under the outline whose corners are `plan`.
+
+    Panels are parted by upright steps along the direction of sliding, and all treads are parallel,
+    so the mass can slide out in one piece however obliquely the treads dip.
+    """
+    out, across = stairs.direction, np.cross(UP, stairs.direction)
+    tread = stairs.tread_normal
+    riser = stairs.riser_normal * np.sign(stairs.riser_normal @ out)
+    corners = np.c_[plan, np.zeros(len(plan))] - stairs.outlet
+    sideways_m, length_m = corners @ across, max(-(corners @ out).min(), 0.0)
+    panels = max(round(np.ptp(sideways_m) / stairs.panel_width_m), 1)
+    edges_m = np.linspace(sideways_m.min(), sideways_m.max(), panels + 1)
+    back_m = np.linspace(0, length_m, math.ceil(length_m * 10) + 2)
+    floors = []
+    for left_m, right_m in itertools.pairwise(edges_m):
+        limits = [
+            Wall(plane_through(stairs.outlet + left_m * across, -across), inner, side),
+            Wall(plane_through(stairs.outlet + right_m * across, across), inner, side),
+            Wall(plane_through(stairs.outlet, out), inner, side),
+        ]
+        # The first tread clears the ground all along the outlet, or a lip would hold the mass.
+        front = stairs.outlet + np.linspace(left_m, right_m, 41)[:, None] * across
+        front[:, 2] = np.fmax(terrain.sample(front)[0], stairs.outlet[2])
+        offset_m = (front @ tread).max()
+        line = stairs.outlet * [1, 1, 0] + (left_m + right_m) / 2 * across - back_m[:, None] * out
+        ground_m, below, start = terrain.sample(line)[0], [], 0
+        while True:
+            line[:, 2] = (offset_m - line[:, :2] @ tread[:2]) / tread[2]
+            floor = [Wall(np.append(-tread, -offset_m), inner, stairs.tread_material), *limits, *below]
+            deep = start + np.flatnonzero((ground_m - line[:, 2])[start:] > stairs.depth_m)
+            if len(deep) == 0 or back_m[deep[0]] > length_m - 2 * stairs.riser_height_m:
+                floors.append(floor)
+                break
+            back = plane_through(line[deep[0]], -riser)
+            floors.append([*floor, Wall(back, stairs.riser_material, side)])
+            below = [Wall(-back, stairs.riser_material, side)]
+            offset_m += stairs.riser_height_m * tread[2]
+            start = int(np.searchsorted(back_m, back_m[deep[0]] + stairs.riser_height_m / 2))
+    return floors

@@ -1,0 +1,59 @@
+"""Everything that presses on the blocks of a slope on a given day, beside their dry weight."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from dem.joints import Joints
+from dem.kernels.vec import Array
+from dem.loads.water import WATER_N_M3, Heights, Seepage, submerged
+from dem.model import GRAVITY_M_S2, Model
+
+
+class Water(NamedTuple):
+    head_m: float = 0.0  # in the joints, over the sliding surface
+    level_m: float = -np.inf  # the height of free water, which also stands against the slope
+    table: Heights | None = None  # a piezometric surface, felt in the joints alone
+
+
+class Force(NamedTuple):
+    """An anchor or a surcharge."""
+
+    loads: Array  # (blocks, 6)
+    day: int = 0  # from which it acts
+
+
+@dataclass(frozen=True)
+class Loading:
+    model: Model
+    joints: Joints
+    ground_height: Heights | None = None
+    soaking_kg_m3: Array | float = 0.0  # saturated density less dry
+    forces: tuple[Force, ...] = ()
+
+    @cached_property
+    def seepage(self) -> Seepage:
+        return Seepage(self.model, self.joints, self.ground_height)
+
+    def loads(self, water: Water, day: float = np.inf) -> Array:
+        """The force and moment on each block, (blocks, 6)."""
+        loads = np.zeros((self.model.blocks, 6))
+        for force in self.forces:
+            loads += force.loads * (force.day <= day)
+        wet_m3 = np.zeros(self.model.blocks)
+        if water.level_m > -np.inf:
+            wet_m3, arms = submerged(self.model, water.level_m)
+            lift = np.outer(wet_m3 * WATER_N_M3, [0, 0, 1])
+            loads += np.c_[lift, np.cross(arms, lift)]
+        if water.head_m > 0 or water.table:
+            seepage = self.seepage
+            heads_m, heights_m = seepage.heads_m(water.head_m), seepage.points_m[:, 2]
+            if water.table:
+                heads_m = np.fmax(heads_m, water.table(seepage.points_m) - heights_m)
+            # Buoyancy already holds the pressure of the free water.
+            loads += seepage.loads(np.maximum(heads_m - np.maximum(water.level_m - heights_m, 0), 0))
+            wet_m3 = np.maximum(wet_m3, seepage.wet_share(heads_m) * self.model.solids.volume_m3)
+        loads[:, 2] -= wet_m3 * self.soaking_kg_m3 * GRAVITY_M_S2
+        return loads

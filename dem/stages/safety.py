@@ -1,0 +1,75 @@
+"""The factor of safety, by dividing every strength until the slope fails."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from dem import materials as m
+from dem import state as s
+from dem.kernels.vec import Array
+from dem.measures import movement_m, pose, shift_and_swing_m, spring_forces_n
+from dem.solver import Solver
+from dem.stages.statics import FAILED, stands_with
+
+BRACKET = 0.004  # and that share of the factor, below 1
+LEAST, MOST = 0.02, 50.0
+
+
+@dataclass(frozen=True)
+class Safety:
+    stands_at: float  # 0 if it fails at any strength
+    fails_at: float  # infinite if it stands at any
+    moving: Array  # (blocks,) which blocks fail
+    toppling: Array  # (blocks,) which of those turn more than they slide
+    rockfalls: Array  # (blocks,) which come loose while the slope still stands
+
+    @property
+    def factor(self) -> float:
+        if self.stands_at == 0 or self.fails_at == np.inf:
+            return self.stands_at
+        return (self.stands_at + self.fails_at) / 2
+
+
+def factor_of_safety(settled: Solver, tried: Callable[[], None] = lambda: None) -> Safety:
+    """Bracket the factor from a settled state that carries its loads. The state is left as it is."""
+    materials = [material.static() for material in settled.materials]
+    base, failure, low, high = settled, None, 0.0, np.inf
+    factor, stride = 0.98 * _first_guess(settled), 0.04
+    while True:
+        trial, before = base.fork(), pose(base)
+        if stands_with(trial, [material.weakened(factor) for material in materials], low == 0):
+            base, low = trial, factor
+        else:
+            failure, high = (trial, before), factor
+        tried()
+        if high - low <= BRACKET * min(low, 1.0) or high <= LEAST or low >= MOST:
+            break
+        if low == 0:
+            factor = max(high / (1 + stride), LEAST)
+        elif high == np.inf:
+            factor = min(low * (1 + stride), MOST)
+        else:
+            factor = (low + high) / 2
+        stride *= 2
+
+    limit_m = FAILED * settled.model.typical_size_m
+    moving = toppling = np.zeros(settled.model.blocks, bool)
+    if failure:
+        shift_m, swing_m = shift_and_swing_m(*failure)
+        moving = np.hypot(shift_m, swing_m) > limit_m / 2
+        toppling = moving & (swing_m > shift_m / 2)
+    rockfalls = movement_m(base, pose(settled)) > 5 * limit_m
+    return Safety(low, float(high), moving, toppling, rockfalls)
+
+
+def _first_guess(settled: Solver) -> float:
+    """Strength over shear on the sliding surface. It sets only where the search starts."""
+    kinds = settled.contacts.bodies[:, s.MATERIAL]
+    surface = np.isin(kinds, settled.model.surface_materials)
+    springs, push, shear = (values[surface] for values in spring_forces_n(settled))
+    area_m2 = settled.contacts.points[surface, s.AREA : s.AREA + 4] * (springs > 0)
+    table = settled.table[kinds[surface]]
+    strength_n = area_m2.sum(axis=1) @ table[:, m.COHESION] + push.sum(axis=1) @ table[:, m.FRICTION]
+    shear_n = np.linalg.norm(shear.sum(axis=1), axis=1).sum()
+    return float(np.clip(strength_n / shear_n, 0.2, 10.0)) if shear_n > 0 else 1.0

@@ -1,0 +1,64 @@
+"""A blast or an earthquake: a short interlude in real time, with true masses and stiffness."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dem import state as s
+from dem.joints import Joints
+from dem.kernels.vec import Array
+from dem.measures import Audit, Energy
+from dem.model import GRAVITY_M_S2, Model
+from dem.solver import STATIC_TOLERANCE, Shaking, Solver
+
+SAMPLES_PER_CYCLE = 200
+RING_DOWN_S = 0.5
+LONGEST_STEP_S = 1e-3
+
+
+class Tremor(NamedTuple):
+    shaking: Shaking
+    gains: Array | float = 1.0  # how hard each block is shaken, against `shaking`
+
+
+class Damping(NamedTuple):
+    contact_ratio: float  # of critical, in each contact's dashpots
+    viscous_per_s: float = 0.0  # F = -eta v, with eta this many times each block's mass
+
+
+def sinusoid(peak_m_s: float, frequency_hz: float, cycles: float, direction: Array) -> Shaking:
+    """Ground velocity `peak * sin(2 pi f t)` along `direction`, for a whole number of half cycles."""
+    phase = np.arange(round(2 * cycles) * SAMPLES_PER_CYCLE // 2 + 1) * 2 * np.pi / SAMPLES_PER_CYCLE
+    along = np.append(peak_m_s * 2 * np.pi * frequency_hz * np.cos(phase), 0.0)
+    along[-2] /= 2  # the jump to rest is spread over one interval either side, keeping the velocity
+    return Shaking(np.outer(along, direction), 1 / (frequency_hz * SAMPLES_PER_CYCLE))
+
+
+def highest_frequency_hz(model: Model, joints: Joints) -> float:
+    """The cut-off of a row of the model's blocks on its joints: nothing faster can pass."""
+    stiffness = np.array([material.normal_stiffness_pa_m for material in model.materials])
+    typical_pa_m = np.median(stiffness[joints.materials]) if len(joints.materials) else stiffness[0]
+    return math.sqrt(typical_pa_m / (model.density_kg_m3.mean() * model.typical_size_m)) / math.pi
+
+
+def begin_real_time(solver: Solver, damping: Damping, tremor: Tremor | None, longest_step_s: float) -> None:
+    if tremor:
+        longest_step_s = min(longest_step_s, 2 * tremor.shaking.interval_s)
+    dials = s.Dials(
+        float(min(longest_step_s, LONGEST_STEP_S)), GRAVITY_M_S2, STATIC_TOLERANCE,
+        damping_ratio=float(damping.contact_ratio), drag_per_s=float(damping.viscous_per_s),
+    )
+    solver.begin(dials, scaled=False)
+    solver.set_materials(solver.materials)
+    if tremor:
+        solver.shaking, solver.blocks.traits[:-1, s.SHAKE] = tremor
+
+
+def shake(solver: Solver, tremor: Tremor, damping: Damping) -> Energy:
+    """Shake the ground, then let the blocks ring down."""
+    begin_real_time(solver, damping, tremor, LONGEST_STEP_S)
+    audit, shaking = Audit(solver), tremor.shaking
+    solver.run_until(len(shaking.acceleration_m_s2) * shaking.interval_s + RING_DOWN_S)
+    audit.check()
+    return audit.energy()

@@ -1,0 +1,90 @@
+"""Settling under gravity, and the question whether a state stands."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from dem import state as s
+from dem.joints import Joints, grounded
+from dem.materials import Material
+from dem.measures import Audit, failing_movement_m, pose
+from dem.solver import STATIC, Solver
+
+DAMPED = STATIC._replace(local_damping=0.7)
+WINDOW_STEPS = 100
+MOST_WINDOWS = 1000
+BALANCED = 2e-4  # of the weight: blocks that move as if under less than this are in equilibrium
+FAILED = 0.01  # of the typical block's size: blocks this far gone and still moving have failed
+
+
+def scaled_gravity_m_s2(solver: Solver) -> float:
+    """How fast the whole mass would fall, weighed down as it is."""
+    lightness = solver.blocks.traits[:-1, s.LIGHTNESS]
+    mass_kg = solver.model.mass_kg[lightness > 0]
+    return float(9.81 * mass_kg.sum() / max((mass_kg / lightness[lightness > 0]).sum(), 1e-300))
+
+
+def stands(solver: Solver, balanced: float = BALANCED) -> bool:
+    """Step until the blocks are in equilibrium, or a failing share of them moves without limit."""
+    fall_m = scaled_gravity_m_s2(solver) * (WINDOW_STEPS * solver.dials.step_s) ** 2 / 2
+    quiet_m = balanced * (1 - solver.dials.local_damping) * fall_m
+    limit_m = FAILED * solver.model.typical_size_m
+    start, audit, last_m, quiet, beyond = pose(solver), Audit(solver), 0.0, 0, 0
+    for _ in range(MOST_WINDOWS):
+        before = pose(solver)
+        solver.run(WINDOW_STEPS)
+        audit.check()
+        moved_m = failing_movement_m(solver, before)
+        quiet = quiet + 1 if moved_m <= quiet_m else 0
+        if quiet == 2:
+            return True
+        if failing_movement_m(solver, start) > limit_m:
+            # Momentum or elastic strain may have carried them here. Stopped dead, a failure
+            # gets going again at the same rate each time, while anything else dies away.
+            beyond = beyond + 1 if moved_m > 0.7 * last_m or beyond == 0 else 1
+            if beyond == 4:
+                return False
+            solver.stop()
+        elif moved_m < last_m:
+            solver.stop()
+            moved_m = 0.0
+        last_m = moved_m
+    return False
+
+
+def settle(solver: Solver, joints: Joints, dials: s.Dials = DAMPED, cap_step_s: float = 0.0) -> float:
+    """Load the joints with the blocks' weight, with slip and breakage off.
+
+    A slope with a safety factor below 1 has no equilibrium of its own to start from. Blocks that
+    rest on nothing stay where they are. Returns the lowest natural frequency, in radians a step.
+    """
+    materials, start = solver.materials, solver.position_m.copy()
+    solver.held = ~grounded(joints, solver.model.blocks)
+    solver.set_materials([material.glued() for material in materials])
+    solver.begin(dials, scaled=True, cap_step_s=cap_step_s)
+    stands(solver)
+    # Rayleigh's quotient, with the sag as the shape of the mode.
+    sag_m, lightness = solver.position_m - start, solver.blocks.traits[:-1, s.LIGHTNESS]
+    inertia = (solver.model.mass_kg / np.maximum(lightness, 1e-300))[lightness > 0]
+    work_j = abs(9.81 * solver.model.mass_kg @ sag_m[:, 2])
+    frequency = math.sqrt(work_j / max(inertia @ (sag_m**2).sum(axis=1)[lightness > 0], 1e-300))
+    solver.held[:] = False
+    solver.set_materials(materials)
+    return min(max(frequency, 0.005), 1.0)
+
+
+def stands_with(solver: Solver, materials: Sequence[Material], gently: bool = False) -> bool:
+    """Whether the state stands with these strengths.
+
+    `gently` lets it find its balance before anything may break: the jolt of coming unglued, or of
+    a load put on all at once, is not the slope's own.
+    """
+    solver.begin(DAMPED, scaled=True)
+    ductile = [material.ductile() for material in materials]
+    if gently and ductile != list(materials):
+        solver.set_materials(ductile)
+        if not stands(solver, 10 * BALANCED):
+            return False
+    solver.set_materials(materials)
+    return stands(solver)

@@ -1,0 +1,1 @@
+"""From a scenario to a model, its loads and its calendar."""

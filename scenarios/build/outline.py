@@ -1,0 +1,46 @@
+"""Outlines in plan, and their convex parts."""
+
+from pathlib import Path
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from scenarios.schema.geometry import Outline, OutlineFile
+from scenarios.schema.scenario import Scenario
+
+WIDEST_M = 10_000
+DETAIL = 0.005  # of its width: finer wiggles of a concave outline would only cut slivers
+
+
+def read_polygon(scenario: Scenario, key: str, outline: Outline, crs: str | None = None) -> shapely.Polygon:
+    if isinstance(outline, Path | OutlineFile):
+        from scenarios.readers.outline import read_outline
+
+        source = OutlineFile(file=outline) if isinstance(outline, Path) else outline
+        polygon = read_outline(source.file, crs, source.layers, source.unit)
+    else:
+        polygon = shapely.Polygon(outline)
+    if not polygon.is_valid or polygon.area == 0:
+        raise scenario.error(key, "its sides cross or enclose nothing. List the corners in order round it")
+    if polygon.length > 4 * WIDEST_M:
+        raise scenario.error(key, f"it is over {WIDEST_M / 1000:g} km across. Check its corners")
+    return polygon
+
+
+def convex_parts(polygon: shapely.Polygon) -> list[NDArray[np.float64]]:
+    """Anticlockwise rings that tile the polygon: its triangles, joined while they stay convex."""
+    parts = [polygon.simplify(DETAIL * np.sqrt(polygon.area))]
+    if not _is_convex(parts[0]):
+        parts = list(shapely.constrained_delaunay_triangles(parts[0]).geoms)
+    joined = []
+    while parts:
+        part = parts.pop(int(np.argmax(shapely.area(parts))))
+        while mates := [n for n, other in enumerate(parts) if _is_convex(part.union(other))]:
+            part = part.union(parts.pop(mates[0])).convex_hull
+        joined.append(np.array(shapely.orient_polygons(part.convex_hull).exterior.coords[:-1]))
+    return joined
+
+
+def _is_convex(shape: shapely.Geometry) -> bool:
+    return bool(shape.area > (1 - 1e-9) * shape.convex_hull.area)

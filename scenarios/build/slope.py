@@ -1,0 +1,127 @@
+"""A scenario's slope, built: its blocks, its joints and where things on it are."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from dem.geometry.atlas import plumb
+from dem.geometry.ground import join
+from dem.joints import Joints, find_joints, sliding_direction
+from dem.loads.water import centred_planes
+from dem.materials import Material
+from dem.model import Model, assemble
+from dem.solver import Solver
+from scenarios.build.given import fixed_ground, place_blocks
+from scenarios.build.slide import Geometry, cut_slide
+from scenarios.build.strengths import Catalogue
+from scenarios.build.terrain import Array
+from scenarios.build.zones import densities_kg_m3, weather
+from scenarios.fingerprint import fingerprint
+from scenarios.schema.scenario import Scenario
+
+OVERLAP_LIMIT = 0.005  # of a block's size, at the start
+_SHAPING = {"seed", "rock", "zone", "joint_set", "joint_survey", "fault", "alternative", "block"}
+
+
+@dataclass(frozen=True)
+class Slope:
+    """Everything that runs share, whatever their strengths and loads."""
+
+    geometry: Geometry
+    catalogue: Catalogue
+    model: Model
+    joints: Joints
+    soaking_kg_m3: Array
+
+    @cached_property
+    def direction(self) -> Array:
+        """The unit vector along which the mass slides."""
+        return sliding_direction(self.joints, self.model.blocks)
+
+    @property
+    def outward(self) -> Array:
+        """The same in plan."""
+        level = self.direction * [1, 1, 0]
+        return level / np.linalg.norm(level) if np.linalg.norm(level) > 1e-6 else np.array([1.0, 0, 0])
+
+    def materials(self, scenario: Scenario, slip_m: float = 0.0) -> tuple[Material, ...]:
+        return self.catalogue.materials(scenario, self.geometry.coarseness, slip_m)
+
+    def solver(self, scenario: Scenario, threads: int = 1) -> Solver:
+        return Solver(replace(self.model, materials=self.materials(scenario)), threads)
+
+    def locate(self, position: tuple[float, ...]) -> tuple[int, Array]:
+        """The block that a point of the site is on (or the number of blocks), and its local place."""
+        geometry, model = self.geometry, self.model
+        point = np.append(position, np.inf)[:3] - geometry.origin
+        if geometry.ground and (geometry.outline or len(position) == 2):  # a prism stands on a pole
+            point[2] = np.fmin(point[2], geometry.ground.heights.sample(point[None])[0][0])
+        outside = geometry.outline and shapely.distance(geometry.outline, shapely.Point(position[:2])) > 0.01
+        if outside or not np.isfinite(point[2]):
+            return model.blocks, np.nan_to_num(point, posinf=0.0)
+        near = np.unique(self._centres.query(point, k=min(30, model.blocks))[1])
+        outside_m = [(centred_planes(model, i) @ [*(point - model.solids.centre_m[i]), -1]).max() for i in near]
+        on_rock = min(outside_m) < 0.5 * model.size_m[near[np.argmin(outside_m)]]
+        if geometry.outline and min(outside_m) > 0:  # or is it where the surface is above the ground?
+            under = plumb(model.atlas, point[None] + [0, 0, 0.01])[0][0]
+            on_rock &= self.catalogue.kinds[model.ground_materials[under]].place != "terrain"
+        return int(near[np.argmin(outside_m)]) if on_rock else model.blocks, point
+
+    @cached_property
+    def _centres(self) -> KDTree:
+        return KDTree(self.model.solids.centre_m)
+
+
+_built: dict[bool, tuple[str, Slope]] = {}  # the last of each kind, since a sweep's runs share one
+
+
+def build_slope(scenario: Scenario, for_runout: bool = False) -> Slope:
+    """A runout gets finer blocks, and ground as far as they could go."""
+    slide, terrain = scenario.slide, scenario.terrain
+    for_runout &= terrain is not None
+    key = fingerprint(
+        scenario.model_dump(include=_SHAPING),
+        slide.model_dump(include={"outline", "surface", "alternative", "blocks"}),
+        terrain and terrain.model_dump(exclude={"friction_deg"}),
+        for_runout and scenario.runout.blocks,
+    )
+    if for_runout not in _built or _built[for_runout][0] != key:
+        _built[for_runout] = key, _build(scenario, for_runout)
+    return _built[for_runout][1]
+
+
+def _build(scenario: Scenario, for_runout: bool) -> Slope:
+    catalogue = Catalogue()
+    if scenario.slide.outline is None:
+        geometry = place_blocks(scenario, catalogue, for_runout)
+    else:
+        geometry = cut_slide(scenario, catalogue, for_runout)
+        moving = [cell.planes for cell in geometry.cells]
+        fixed = fixed_ground(scenario, catalogue, geometry.origin, moving)
+        geometry = geometry._replace(facets=join([geometry.facets, fixed]))
+    geometry, zones = weather(scenario, geometry, catalogue)
+    density_kg_m3, soaking_kg_m3 = densities_kg_m3(scenario, zones)
+    materials = catalogue.materials(scenario, geometry.coarseness)
+    model = assemble(geometry.cells, geometry.facets, materials, density_kg_m3)
+    model = replace(model, surface_materials=catalogue.surface_numbers)
+    solver = Solver(model)
+    if scenario.block:
+        _refuse_overlaps(scenario, solver)
+    return Slope(geometry._replace(cells=[]), catalogue, model, find_joints(solver), soaking_kg_m3)
+
+
+def _refuse_overlaps(scenario: Scenario, solver: Solver) -> None:
+    model, (depth_m, block, other) = solver.model, solver.deepest_overlap()
+    above = plumb(model.atlas, model.solids.centre_m)[1]
+    buried = [i for i in np.flatnonzero(above >= 0) if model.atlas.planes[above[i], 2] > 0]
+    if depth_m <= OVERLAP_LIMIT * model.size_m[block] and not buried:
+        return
+    numbers = [n for n, given in enumerate(scenario.block, 1) if not given.fixed]
+    key = f"block[{numbers[buried[0] if buried else block]}].vertices" if numbers else "block"
+    if buried:
+        raise scenario.error(key, "it starts under the ground. Move it up")
+    what = f"block[{numbers[other]}]" if numbers and other < model.blocks else "the ground"
+    raise scenario.error(key, f"it starts {depth_m:.3g} m inside {what}. Move it clear")

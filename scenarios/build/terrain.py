@@ -1,0 +1,79 @@
+"""The terrain as a heightfield about the model's local origin."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dem.geometry.heightfield import Heightfield
+from scenarios.build.orientation import line
+from scenarios.readers.settings import BenchedCut, TerrainFile
+from scenarios.schema.geometry import Profile
+from scenarios.schema.scenario import Scenario
+
+Array = NDArray[np.float64]
+LEAST_RUN_M = 1e-3  # a heightfield has no upright faces, so those lean by this much
+MOST_CELLS_ACROSS = 400
+FARTHEST_REACH_M = 3000.0
+FLATTEST_REACH_DEG = 22.0  # the map is kept as far out as a line this steep from the source's top
+
+
+class Ground(NamedTuple):
+    heights: Heightfield
+    crs: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def read_ground(scenario: Scenario, plan: Array, origin: Array, cell_m: float, far: bool) -> Ground:
+    """The terrain round `plan` (site coordinates) or, if `far`, wherever its rock could get to."""
+    terrain = scenario.terrain
+    assert terrain is not None
+    if terrain.profile or terrain.cut:
+        profile = terrain.profile or _benches(terrain.cut)  # type: ignore[arg-type]
+        crs = None if terrain.crs == "local" else terrain.crs
+        return Ground(_extruded(scenario, profile, origin), crs)
+    margin_m = 0.3 * np.ptp(plan, axis=0).max() + 10
+    ground = read_surface(terrain, plan, margin_m, origin, cell_m)
+    top_m = np.nanmax(ground.heights.z_m)
+    for _ in range(3 if far else 0):
+        reach_m = (top_m - np.nanmin(ground.heights.z_m)) / math.tan(math.radians(FLATTEST_REACH_DEG))
+        if min(reach_m, FARTHEST_REACH_M) > 1.1 * margin_m:
+            margin_m = min(reach_m, FARTHEST_REACH_M)
+            coarsest_m = max(cell_m, 2 * margin_m / MOST_CELLS_ACROSS)
+            ground = read_surface(terrain, plan, margin_m, origin, coarsest_m)
+    return ground
+
+
+def read_surface(source: TerrainFile, plan: Array, margin_m: float, origin: Array, cell_m: float) -> Ground:
+    from scenarios.readers.terrain import read_terrain
+
+    (west, south), (east, north) = plan.min(axis=0) - margin_m, plan.max(axis=0) + margin_m
+    grid = read_terrain(source, (west, south, east, north), cell_m)
+    heights = Heightfield(grid.x_m - origin[0], grid.y_m - origin[1], grid.z_m - origin[2], np.eye(2))
+    return Ground(heights, grid.crs, grid.notes)
+
+
+def _benches(cut: BenchedCut) -> Profile:
+    run_m = cut.bench_height_m / math.tan(math.radians(cut.face_dip_deg))
+    margin_m = cut.margin_m or 3 * cut.benches * cut.bench_height_m
+    distance_m, height_m = 0.0, cut.toe[2]
+    points = [(margin_m, height_m)]
+    for _ in range(cut.benches):
+        points += [(distance_m, height_m), (distance_m - run_m, height_m + cut.bench_height_m)]
+        distance_m, height_m = distance_m - run_m - cut.berm_width_m, height_m + cut.bench_height_m
+    points.append((points[-1][0] - margin_m, height_m))
+    width_m = 2 * (margin_m - distance_m)
+    return Profile(origin=cut.toe[:2], azimuth_deg=cut.dip_direction_deg, points=points[::-1], width_m=width_m)
+
+
+def _extruded(scenario: Scenario, profile: Profile, origin: Array) -> Heightfield:
+    distances_m, heights_m = np.array(list(dict.fromkeys(profile.points))).T
+    if len(distances_m) < 2 or (np.diff(distances_m) < 0).any():
+        raise scenario.error("terrain.profile.points", "the distances must grow. Put them in order")
+    lean_m = LEAST_RUN_M * np.arange(len(distances_m))
+    distances_m = np.maximum.accumulate(distances_m - lean_m) + lean_m
+    axes = np.array([line(profile.azimuth_deg)[:2], line(profile.azimuth_deg - 90)[:2]])
+    u_m, v_m = axes @ (np.array(profile.origin) - origin[:2])
+    sides_m = v_m + profile.width_m * np.array([-0.5, 0.5])
+    return Heightfield(distances_m + u_m, sides_m, np.tile(heights_m - origin[2], (2, 1)), axes)

@@ -1,0 +1,165 @@
+"""The calendar of a scenario, and the water on each of its days."""
+
+from __future__ import annotations
+
+import datetime
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dem.loads.store import head_from_rain_m
+from scenarios.schema.loads import Water
+from scenarios.schema.scenario import Scenario
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from scenarios.readers.monitoring import Record
+
+Array = NDArray[np.float64]
+MAX_DAYS = 36_525
+SPIN_UP_DAYS = 730  # of rain before the start, where the record has them
+MOST_MISSING_RAIN = 0.25  # of the calendar: more is refused, and less is filled with the usual
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Series have a value for the start and for the end of each day."""
+
+    start: datetime.date | None  # None if nothing in the scenario changes with time
+    days: int
+    measured_head_m: Array  # zero where the head comes from rain
+    level_m: Array
+    rain_mm: Array | None = None  # by day, from before the start to the end
+    drainage_days: float = 30.0
+    gain_m_per_mm: float = 0.0
+    notes: tuple[str, ...] = ()
+
+    @property
+    def dates(self) -> NDArray[np.datetime64]:
+        return np.datetime64(self.start, "D") + np.arange(self.days + 1)
+
+    def head_m(self, gain: ArrayLike = 1.0, drainage: ArrayLike = 1.0) -> Array:
+        """The head, (days + 1, ...), with the gain and the drainage time times these factors."""
+        if self.rain_mm is None:
+            return np.multiply.outer(self.measured_head_m, gain)
+        settings = np.multiply(gain, self.gain_m_per_mm), np.multiply(drainage, self.drainage_days)
+        return head_from_rain_m(self.rain_mm, *settings)[-self.days - 1 :]
+
+    def varied(self, gain: float, drainage: float) -> Timeline:
+        return replace(
+            self, measured_head_m=self.measured_head_m * gain, gain_m_per_mm=self.gain_m_per_mm * gain,
+            drainage_days=self.drainage_days * drainage,
+        )
+
+    def day_of(self, date: datetime.date | None) -> int:
+        """Days from the start; far before it for no date, and for any date if there is no calendar."""
+        return (date - self.start).days if date and self.start else -MAX_DAYS
+
+
+def read_record(scenario: Scenario) -> Record | None:
+    if scenario.monitoring.file is None:
+        return None
+    from scenarios.readers.monitoring import read_monitoring
+
+    return read_monitoring(scenario.monitoring.file, scenario.monitoring)
+
+
+def build_timeline(scenario: Scenario, readings: Record | None = None) -> Timeline:
+    """`readings` are others than the scenario's own, which may lengthen a calendar left open."""
+    water = scenario.water or Water(head_m=0)
+    from_rain = water.piezometer is None and water.head_m is None
+    open_ended = None in (scenario.calendar.start, scenario.calendar.end)
+    own = read_record(scenario) if open_ended or from_rain else None
+    records = [record for record in (own, readings) if record is not None]
+    series, notes = _read_water(water)
+    gauges = [series["rain"]] if "rain" in series else []
+    if from_rain:
+        gauges += [record.table["rain_mm"] for record in records if "rain_mm" in record.table]
+        if not gauges and not (water.level or water.level_m is not None or water.table):
+            raise scenario.error("water.rain", "there is no rain record. Name one, or give head_m")
+
+    spans = [record.table.index for record in records] or [values.index for values in series.values()]
+    start = scenario.calendar.start or min((span[0].date() for span in spans), default=None)
+    end = scenario.calendar.end or max((span[-1].ceil("D").date() for span in spans), default=None)
+    days = (end - start).days if start and end else 0
+    if start and end and not 0 < days <= MAX_DAYS:
+        raise scenario.error("calendar", f"{start} to {end} is not between a day and a century. Set both")
+    timeline = Timeline(
+        start if days else None, days, np.full(days + 1, water.head_m or 0.0),
+        np.full(days + 1, -np.inf if water.level_m is None else water.level_m),
+        drainage_days=water.drainage_days, gain_m_per_mm=water.gain_m_per_mm, notes=notes,
+    )
+    if "piezometer" in series:
+        head_m = _daily(scenario, "water.piezometer", series["piezometer"], timeline)
+        timeline = replace(timeline, measured_head_m=np.maximum(head_m - water.piezometer_datum_m, 0))
+    if "level" in series:
+        timeline = replace(timeline, level_m=_daily(scenario, "water.level", series["level"], timeline))
+    if scenario.water is None and any("rain_mm" in record.table for record in records):
+        timeline = replace(timeline, notes=("the table's rain is not used, as there is no [water]",))
+    return _with_rain(scenario, timeline, gauges) if gauges else timeline
+
+
+def _read_water(water: Water) -> tuple[dict[str, pd.Series], tuple[str, ...]]:
+    series, notes = {}, []
+    for key in ("rain", "piezometer", "level"):
+        if path := getattr(water, key):
+            from scenarios.readers.rain import read_head, read_rain
+
+            if key == "rain":
+                rain = read_rain(path, water.layout)
+                series[key], found = rain.totals_mm, rain.notes
+            else:
+                head = read_head(path, water.layout)
+                series[key], found = head.head_m, head.notes
+            notes += [f"{path.name}: {note}" for note in found]
+    return series, tuple(notes)
+
+
+def days_since(start: datetime.date | None, index: pd.Index) -> Array:
+    return np.asarray((index.to_numpy() - np.datetime64(start, "D")) / np.timedelta64(1, "D"))
+
+
+def _daily(scenario: Scenario, key: str, values: pd.Series, timeline: Timeline) -> Array:
+    at = days_since(timeline.start, values.index)
+    slack = max(np.median(np.diff(at)), 1.0) if len(at) > 1 else 1.0
+    if at[0] > slack or at[-1] < timeline.days - slack:
+        covered = f"{values.index[0].date()} to {values.index[-1].date()}"
+        raise scenario.error(key, f"it covers only {covered}. Extend it, or shorten the [calendar]")
+    return np.interp(np.arange(timeline.days + 1), at, values.to_numpy())
+
+
+def _with_rain(scenario: Scenario, timeline: Timeline, gauges: list[pd.Series]) -> Timeline:
+    """Daily rain. A later gauge corrects the totals of an earlier one and keeps its pattern."""
+    edges = np.arange(-SPIN_UP_DAYS, timeline.days + 1)
+    rain, notes = np.full(len(edges) - 1, np.nan), timeline.notes
+    for totals in gauges:
+        ends = days_since(timeline.start, totals.index)
+        ends = np.append(2 * ends[0] - ends[1] if len(ends) > 1 else ends[0] - 1, ends)
+
+        def by_day(amounts: Array, ends: Array = ends) -> Array:
+            return np.diff(np.interp(edges, ends, np.append(0, np.cumsum(amounts))))
+
+        covered = by_day(totals.notna().to_numpy() * np.diff(ends))
+        even = np.where(covered > 0.5, by_day(totals.fillna(0).to_numpy()) / np.maximum(covered, 0.5), np.nan)
+        spell = np.searchsorted(ends, edges[1:] - 1e-9) if np.median(np.diff(ends)) > 1 else np.arange(len(even))
+        had, has = np.bincount(spell, rain)[spell], np.bincount(spell, even)[spell]
+        differs = np.isfinite(has) & ~np.isclose(had, has, rtol=0.01, atol=0.05)
+        if (differs & np.isfinite(had)).any():
+            notes += ("where the monitoring table's rain differs from the record's, the table's is used",)
+        rain = np.where(differs, np.where(had > 0, rain * has / np.maximum(had, 1e-30), even), rain)
+
+    known = np.isfinite(rain)
+    missing = (~known[SPIN_UP_DAYS:]).sum()
+    if missing > MOST_MISSING_RAIN * timeline.days:
+        problem = f"the rain of {missing} of the calendar's {timeline.days} days is not known"
+        raise scenario.error("water.rain", f"{problem}. Add it, or shorten the [calendar]")
+    months = (np.datetime64(timeline.start, "D") + edges[:-1]).astype("M8[M]").astype(int) % 12
+    for month in range(12):
+        like = known & (months == month)
+        rain[~known & (months == month)] = rain[like if like.sum() >= 10 else known].mean()
+    if missing:
+        notes += (f"{missing} days without a rain reading were given their month's mean",)
+    return replace(timeline, rain_mm=rain[min(known.argmax(), SPIN_UP_DAYS) :], notes=notes)

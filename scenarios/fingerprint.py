@@ -1,0 +1,42 @@
+"""Short names for settings, which change whenever the settings or their files' contents do."""
+
+import datetime
+import hashlib
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scenarios.errors import InputError
+
+_SIDE_FILES = (".prj", ".dbf", ".shx", ".tfw")  # these change what their namesake means
+
+
+def fingerprint(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Paths in a scenario are relative to its own folder")
+    status = path.stat()
+    return _digest(path.resolve(), status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=256)
+def _digest(path: Path, size: int, changed_ns: int) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Path):
+        beside = [file_digest(side) for side in map(value.with_suffix, _SIDE_FILES) if side.is_file()]
+        return [value.suffix.lower(), file_digest(value), *beside]
+    if isinstance(value, np.ndarray):
+        return hashlib.sha256(np.ascontiguousarray(value)).hexdigest()
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    raise TypeError(f"cannot fingerprint a {type(value).__name__}")

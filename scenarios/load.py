@@ -1,0 +1,113 @@
+"""Reading a scenario file, and saying what is wrong with it."""
+
+import difflib
+import tomllib
+import typing
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from scenarios.errors import InputError
+from scenarios.overrides import apply_overrides
+from scenarios.schema.consistency import check_consistency
+from scenarios.schema.scenario import Scenario
+
+CASES = Path(__file__).parent / "cases"
+MAX_MB = 200
+_MENDS = {
+    "missing": "it is missing. Add it",
+    "model_type": "it should be a table of keys, under a [heading] in single brackets",
+    "tuple_type": "it should be a list; tables in a list go under [[double brackets]]",
+    "float_type": "it should be a number, without quotes or a unit",
+    "int_type": "it should be a whole number, without quotes",
+}
+
+
+def built_in_cases() -> list[str]:
+    return sorted(path.parent.name for path in CASES.glob("*/scenario.toml"))
+
+
+def load_scenario(name_or_path: str | Path, overrides: Sequence[str] = (), seed: int | None = None) -> Scenario:
+    """Read a TOML file, a folder's `scenario.toml` or a built-in case, with `KEY=VALUE` changes."""
+    path = Path(name_or_path)
+    if not path.is_file():
+        is_case = str(name_or_path) in built_in_cases() and not (path / "scenario.toml").is_file()
+        path = (CASES / path if is_case else path) / "scenario.toml"
+    if not path.is_file():
+        cases = ", ".join(built_in_cases())
+        raise InputError(f"{name_or_path}: no such scenario. Give a TOML file, or one of: {cases}")
+    if path.stat().st_size > MAX_MB * 1e6:
+        raise InputError(f"{path}: it is over the limit of {MAX_MB} MB for a scenario")
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        hint = "Text needs quotes, decimals a point, and a path with backslashes 'single quotes'"
+        raise InputError(f"{path}: it is not valid TOML: {error}. {hint}") from None
+    data = apply_overrides(data, list(overrides))
+    return parse_scenario(data if seed is None else data | {"seed": seed}, path)
+
+
+def parse_scenario(data: dict[str, Any], source: Path = Path("scenario.toml")) -> Scenario:
+    """Check what a scenario file holds. Its paths are relative to `source`."""
+    stem = source.resolve().parent.name if source.stem == "scenario" else source.stem
+    try:
+        scenario = Scenario.model_validate({"name": stem} | data | {"source": source})
+    except ValidationError as errors:
+        # A misspelt key is also a missing one, and the spelling is the cause.
+        first = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        raise InputError(f"{source}: {_explain(first)}") from None
+    scenario = _resolved(scenario, source.parent).changed({"source": source})
+    check_consistency(scenario)
+    return scenario
+
+
+def _resolved(value: Any, folder: Path) -> Any:
+    if isinstance(value, Path):
+        return folder / value
+    if isinstance(value, BaseModel):
+        given = {key: _resolved(getattr(value, key), folder) for key in value.model_fields_set}
+        return value.model_copy(update=given)
+    if isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
+        return tuple(_resolved(item, folder) for item in value)
+    return value
+
+
+def _explain(error: Any) -> str:
+    place = [part for part in error["loc"] if not str(part).startswith("(")]
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)[1:]
+    if error["type"] == "extra_forbidden":
+        return f"{key}: no such key. {_suggest([part for part in place if isinstance(part, str)])}"
+    if error["type"] == "missing" and isinstance(place[-1], int):
+        return f"{key.rpartition('[')[0]}: it has too few values. A point is [east, north, height]"
+    if error["type"] in _MENDS:
+        return f"{key}: {_MENDS[error['type']]}"
+    problem = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    problem = problem.replace("Tuple should", "it should").replace(" after validation", "")
+    found = "" if isinstance(error["input"], dict | list) else f", not {error['input']!r}"
+    return f"{key}: {problem}{found}"
+
+
+def tables_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    """The kinds of table that a key may hold."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from tables_in(argument)
+
+
+def _suggest(path: list[str]) -> str:
+    tables: list[type[BaseModel]] = [Scenario]
+    for part in path[:-1]:
+        fields = [table.model_fields[part] for table in tables if part in table.model_fields]
+        tables = [inner for field in fields for inner in tables_in(field.annotation)] or tables
+    keys = {field.alias or name for table in tables for name, field in table.model_fields.items()}
+    keys -= {"source", path[-1]}
+    wrong = path[-1].lower()
+    starts = sorted(key for key in keys if key.startswith(wrong + "_"))
+    if near := starts or difflib.get_close_matches(wrong, keys, n=1):
+        return f"Did you mean '{near[0]}'?"
+    return f"The keys here are {', '.join(sorted(keys))}"

@@ -1,0 +1,43 @@
+"""A recording of the ground's acceleration."""
+
+from pathlib import Path
+
+import numpy as np
+
+from scenarios.readers.settings import TableFormat
+from scenarios.readers.tables.headings import Heading
+from scenarios.readers.tables.numbers import read_numbers
+from scenarios.readers.tables.sheet import read_sheet
+
+MAX_DURATION_S = 600.0
+_AXES = ("east", "north", "up")
+_UNITS_M_S2 = {"ms2": 1.0, "cms2": 0.01, "gal": 0.01, "mms2": 0.001, "g": 9.81}
+_MEND = "head it time_s, then along_m_s2, or east_m_s2, north_m_s2 and up_m_s2 (or _g, _cm_s2)"
+
+
+def read_accelerogram(path: Path) -> tuple[float, np.ndarray]:
+    """The sampling interval in seconds, and m/s2: (samples,) along one line, or (samples, 3)."""
+    sheet = read_sheet(path, TableFormat(), lambda cells: "times" in [Heading(c).key for c in cells], _MEND)
+    known = {name + unit: (name, factor) for name in (*_AXES, "along") for unit, factor in _UNITS_M_S2.items()}
+    known["times"] = "time", 1.0
+    series = {}
+    for column, heading in enumerate(sheet.headings):
+        if heading.key in known:
+            name, factor = known[heading.key]
+            values = read_numbers(sheet, column)
+            sheet.refuse(values.isna(), column, "is no number. Fill it in")
+            series[name] = factor * values
+            if name == "time":
+                sheet.refuse(values.diff() <= 0, column, "is not after the row before. Sort the rows")
+        elif heading.has((*_AXES, "along")):
+            raise sheet.error(f"its unit is not known: {_MEND}", column)
+    time_s = series.pop("time").to_numpy()
+    if not series or ("along" in series and len(series) > 1):
+        raise sheet.error(_MEND)
+    if len(time_s) < 2 or np.ptp(time_s) > MAX_DURATION_S:
+        raise sheet.error(f"it needs two rows or more, over at most {MAX_DURATION_S:g} s. Trim it")
+    even_s, interval_s = np.linspace(time_s[0], time_s[-1], len(time_s), retstep=True)
+    even = {name: np.interp(even_s, time_s, values) for name, values in series.items()}
+    if "along" in even:
+        return float(interval_s), even["along"]
+    return float(interval_s), np.stack([even.get(axis, 0 * even_s) for axis in _AXES], axis=1)

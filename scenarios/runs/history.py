@@ -1,0 +1,132 @@
+"""How the stations of a scenario move: on the calendar, or in real seconds."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dem.joints import carried_points
+from dem.measures import Audit
+from dem.solver import Solver
+from dem.stages.creep import Programme, creep
+from dem.stages.shaking import RING_DOWN_S, Damping, Tremor, begin_real_time
+from dem.stages.statics import settle
+from scenarios.build.blasts import Shot, build_shots
+from scenarios.build.changes import build_loading, excavations_by_day, water_by_day
+from scenarios.build.slope import Slope, build_slope
+from scenarios.build.terrain import Array
+from scenarios.build.timeline import Timeline
+from scenarios.runs.run import Run
+from scenarios.schema.scenario import Scenario
+
+STABLE_SLIP_M = 0.005
+
+
+def locate_stations(scenario: Scenario, slope: Slope) -> tuple[Array, Array]:
+    """Each station's block (the number of blocks if none), and its local position."""
+    found = [slope.locate(station.position) for station in scenario.station]
+    return np.array([block for block, _ in found], int), np.reshape([at for _, at in found], (-1, 3))
+
+
+def launch_of(scenario: Scenario) -> tuple[Array, Array] | None:
+    moving = [(b.velocity_m_s, np.radians(b.spin_deg_s)) for b in scenario.block if not b.fixed]
+    return tuple(np.array(moving).transpose(1, 0, 2)) if np.any(moving) else None  # type: ignore[return-value]
+
+
+def dated_shots(scenario: Scenario, slope: Slope, timeline: Timeline) -> dict[int, list[Shot]]:
+    """The blasts within the calendar, by day."""
+    by_day: dict[int, list[Shot]] = {}
+    for shot in build_shots(scenario, slope)[0]:
+        if shot.date is None:
+            raise scenario.error(f"{shot.key}.date", "it is missing, and the calendar needs it. Add it")
+        if 0 <= (day := timeline.day_of(shot.date)) < timeline.days:
+            by_day.setdefault(day, []).append(shot)
+    return by_day
+
+
+def creep_run(
+    scenario: Scenario, timeline: Timeline, threads: int, day_done: Callable[[int], None] = lambda day: None
+) -> Run:
+    slope = build_slope(scenario)
+    solver, excavations = slope.solver(scenario, threads), excavations_by_day(scenario, slope, timeline)
+    if -1 in excavations:
+        solver.remove(excavations.pop(-1))
+    programme = Programme(
+        water=water_by_day(scenario, slope, timeline),
+        materials_after=lambda slip_m: slope.materials(scenario, slip_m),
+        tremors={day: [s.tremor for s in shots] for day, shots in dated_shots(scenario, slope, timeline).items()},
+        excavations=excavations,
+        damping=_blast_damping(scenario),
+        refinement=scenario.creep.refinement,
+    )
+    loading = build_loading(scenario, slope, timeline)
+    history = creep(solver, loading, programme, *locate_stations(scenario, slope), day_done)
+
+    along_mm, days = 1e3 * history.stations_m @ slope.direction, len(history.slip_m) - 1
+    moved_m = max(history.slip_m[-1], history.inner_slip_m)
+    summary = {
+        "outcome": "collapsed" if history.collapsed else "creeping" if moved_m >= STABLE_SLIP_M else "stable",
+        "displacement_mm": {
+            station.name: float(mm) if np.isfinite(mm) else None
+            for station, mm in zip(scenario.station, along_mm[-1], strict=True)
+        },
+        "last_date": str(timeline.dates[days]),
+        "surface_slip_mm": 1e3 * float(history.slip_m[-1]),
+        "inner_slip_mm": 1e3 * history.inner_slip_m,
+        "blast_slip_mm": 1e3 * float(history.shaken_m.sum()),
+        "rockfall_blocks": (np.flatnonzero(history.rockfalls) + 1).tolist(),
+        "steps_per_day": history.steps_per_day,
+        "energy": history.energy.summary(),
+        "max_overlap_m": solver.deepest_overlap()[0],
+    }
+    arrays = {
+        "along_mm": along_mm, "vectors_mm": 1e3 * history.stations_m, "slip_mm": 1e3 * history.slip_m,
+        "blast_slip_mm": 1e3 * history.shaken_m, "head_m": timeline.head_m()[: days + 1],
+    }
+    return Run(summary, arrays)
+
+
+def shake_run(scenario: Scenario, timeline: Timeline, threads: int) -> Run:
+    """Real seconds with true masses and the whole joint law. Movements are against the ground."""
+    slope = build_slope(scenario)
+    shots = build_shots(scenario, slope)[0]
+    tremor = shots[0].tremor if shots else None
+    shaking_s = len(tremor.shaking.acceleration_m_s2) * tremor.shaking.interval_s if tremor else 0.0
+    if not tremor and scenario.shake.duration_s is None:
+        raise scenario.error("shake.duration_s", "with no [[blast]] it has no default. Give it")
+    times_s = np.linspace(0, scenario.shake.duration_s or shaking_s + RING_DOWN_S, scenario.shake.samples + 1)
+    solver = _poised(scenario, slope, timeline, threads, tremor, times_s[1])
+
+    blocks, points_m = locate_stations(scenario, slope)
+    audit, start_m, rows = Audit(solver), carried_points(solver, blocks, points_m), []
+    for n, time_s in enumerate(times_s):
+        solver.run_until(time_s)
+        times_s[n] = solver.time_s
+        rows.append(1e3 * (carried_points(solver, blocks, points_m) - start_m))
+    audit.check()
+    along_mm = np.array(rows) @ slope.direction
+    summary = {
+        "displacement_mm": {s.name: float(mm) for s, mm in zip(scenario.station, along_mm[-1], strict=True)},
+        "step_s": solver.dials.step_s,
+        "energy": audit.energy().summary(),
+        "max_overlap_m": solver.deepest_overlap()[0],
+    }
+    return Run(summary, {"time_s": times_s, "along_mm": along_mm, "vectors_mm": np.array(rows)})
+
+
+def _poised(
+    scenario: Scenario, slope: Slope, timeline: Timeline, threads: int, tremor: Tremor | None, sample_s: float
+) -> Solver:
+    solver = slope.solver(scenario, threads)
+    for gone in excavations_by_day(scenario, slope, timeline).values():
+        solver.remove(gone)
+    wettest = max(water_by_day(scenario, slope, timeline), key=lambda water: water[:2])
+    solver.set_loads(build_loading(scenario, slope, timeline).loads(wettest))
+    settle(solver, slope.joints)
+    begin_real_time(solver, _blast_damping(scenario), tremor, sample_s)
+    if launch := launch_of(scenario):
+        solver.launch(*launch)
+    return solver
+
+
+def _blast_damping(scenario: Scenario) -> Damping:
+    return Damping(scenario.blasting.damping_ratio, scenario.blasting.viscous_damping_per_s)

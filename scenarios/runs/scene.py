@@ -1,0 +1,36 @@
+"""A slope's shapes as plain meshes in the site's coordinates, for whatever draws them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from dem.geometry.shapes import block_meshes
+from scenarios.build.slope import Slope
+
+Array = NDArray[Any]
+
+
+def scene_arrays(slope: Slope) -> dict[str, Array]:
+    model, origin = slope.model, slope.geometry.origin
+    own, owner, triangles = block_meshes(model.shapes, model.blocks)
+    quats = Rotation.from_matrix(model.solids.axes).as_quat(scalar_first=True)
+    places = np.array([kind.place for kind in slope.catalogue.kinds])[model.ground_materials]
+    return {
+        "block_vertices_m": own,
+        "vertex_block": owner,
+        "block_triangles": triangles,
+        "block_volume_m3": model.solids.volume_m3,
+        "poses": np.c_[model.solids.centre_m + origin, quats][None],
+        "ground_corners_m": model.atlas.corners + origin,
+        "ground_corner_start": model.atlas.corner_start,
+        "ground_kind": (places == "surface") + 2 * (places == "friction"),
+        "direction": slope.direction,
+    }
+
+
+def placed_vertices(own: Array, owner: Array, pose: Array) -> Array:
+    """Vertices in their blocks' own frames, put where one frame of poses has those blocks."""
+    turns = Rotation.from_quat(pose[:, 3:], scalar_first=True).as_matrix()
+    return np.asarray(np.einsum("vij,vj->vi", turns[owner], own) + pose[owner, :3])

@@ -1,0 +1,164 @@
+"""Where the ground, the slide and the instruments are."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Discriminator, Field, Tag
+
+from scenarios.readers.settings import LengthUnit, TerrainFile
+from scenarios.schema.rock import Plane
+from scenarios.schema.values import (
+    Azimuth, Coordinate, FrictionAngle, NotNegative, Number, Plan, Point, Positive, Share, Vector,
+)
+from scenarios.section import Section
+
+MAX_BLOCKS = 300_000
+BlockCount = Annotated[int, Field(ge=1, le=MAX_BLOCKS, strict=True)]
+Ring = Annotated[tuple[Plan, ...], Field(min_length=3, max_length=10_000)]
+
+
+class Profile(Section):
+    """A cross-section drawn out along the strike of the slope."""
+
+    origin: Plan
+    """Where distance 0 is, in the middle of the width."""
+    azimuth_deg: Azimuth
+    """The way in which distances grow."""
+    points: tuple[Plan, ...] = Field(min_length=2, max_length=2000)
+    """Distance and height, in order of distance."""
+    width_m: Positive
+    """Along the strike."""
+
+
+class GroundZone(Section):
+    """Ground with values of its own, such as a soft floor. Later zones lie over earlier ones."""
+
+    name: str = ""
+    """A label."""
+    outline: Ring
+    """Its corners in plan."""
+    friction_deg: FrictionAngle | None = None
+    """Default: that of the terrain."""
+    damping_ratio: Share | None = None
+    """Of impacts on it. Default: that of `[runout]`."""
+
+
+class Terrain(TerrainFile):
+    """The ground before the slide: one of `file`, `cut` and `profile`."""
+
+    profile: Profile | None = None
+    """A cross-section, in place of a file."""
+    friction_deg: FrictionAngle | None = None
+    """Of the ground outside the source. Default: that of `[joints]`."""
+
+
+class Stairs(Section):
+    """A stepped surface that climbs from an outlet along two joint sets."""
+
+    outlet: Point
+    """A point on the level line where the surface comes out of the slope."""
+    direction_deg: Azimuth
+    """The way the mass slides out, square to that line."""
+    tread: str
+    """The name of the set that it slides on."""
+    riser: str
+    """The name of the steep set that it pulls away from."""
+    depth_m: Positive
+    """Wherever it would lie deeper than this, it steps up."""
+    riser_height_m: Positive
+    """The height of each step."""
+    panel_width_m: Positive = 1e6
+    """Treads that dip across the slope need a sideways step about this often. Default: none."""
+
+
+class OutlineFile(Section):
+    """An outline from GeoJSON, a shapefile or DXF."""
+
+    file: Path
+    """It holds one polygon, which may be concave or have holes."""
+    layers: tuple[str, ...] | None = None
+    """The DXF layers to read. Default: all."""
+    unit: LengthUnit | None = None
+    """For a file with no CRS. Default: metres."""
+
+
+def _surface_kind(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "(planes)"
+    keys = value.keys() if isinstance(value, dict) else getattr(value, "model_fields_set", ())
+    return "(stairs)" if {"outlet", "tread"} & set(keys) else "(file)" if "file" in keys else "(plane)"
+
+
+def _outline_kind(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "(corners)"
+    return "(path)" if isinstance(value, str | Path) else "(file)"
+
+
+Surface = Annotated[
+    Annotated[Plane, Tag("(plane)")]
+    | Annotated[tuple[Plane, ...], Field(min_length=1, max_length=50), Tag("(planes)")]
+    | Annotated[Stairs, Tag("(stairs)")]
+    | Annotated[TerrainFile, Tag("(file)")],
+    Discriminator(_surface_kind),
+]
+Outline = Annotated[
+    Annotated[Ring, Tag("(corners)")] | Annotated[Path, Tag("(path)")] | Annotated[OutlineFile, Tag("(file)")],
+    Discriminator(_outline_kind),
+]
+
+
+class Alternative(Section):
+    """Another sliding surface that the evidence allows."""
+
+    name: str
+    """By which `slide.alternative` picks it."""
+    surface: Surface
+    """As in `[slide]`."""
+    outline: Outline | None = None
+    """Default: that of `[slide]`."""
+
+
+class Slide(Section):
+    """The rock inside the outline, between the sliding surface and the terrain."""
+
+    outline: Outline | None = None
+    """Its corners in plan, or a file. It is extruded vertically."""
+    surface: Surface | None = None
+    """A plane, a list of planes (the mass is above them all), stairs, or `{ file = ... }`."""
+    alternative: str | None = None
+    """The name of an `[[alternative]]` to use in place of this outline and surface."""
+    persistence: Share = 1.0
+    """The joint persistence ratio (JPR) of the sliding surface."""
+    viscosity_pa_s_m: Number = Field(default=0.0, ge=0, le=1e18)
+    """Its creep viscosity. At 0 it slips by Coulomb's law alone."""
+    fast_strength_gain: NotNegative = 0.25
+    """The most that viscosity adds, as a share of the strength."""
+    persistence_growth_per_m: NotNegative = 0.0
+    """What each metre of the surface's mean slip adds to its persistence."""
+    blocks: BlockCount | None = None
+    """About this many: spacings are scaled together. Default: true spacings, up to 300 blocks."""
+
+
+class Block(Section):
+    """One block, as the convex hull of its vertices."""
+
+    vertices: tuple[Point, ...] = Field(min_length=4, max_length=200)
+    """In any order."""
+    fixed: bool = False
+    """Fixed blocks are ground, and may overlap each other."""
+    velocity_m_s: Vector = (0.0, 0.0, 0.0)
+    """At the start of `runout` and `shake`."""
+    spin_deg_s: Vector = (0.0, 0.0, 0.0)
+    """The same, about east, north and up."""
+
+
+class Station(Section):
+    """A monitored point. It moves with the block that it is on."""
+
+    name: str = Field(min_length=1)
+    """As in the monitoring table."""
+    position: tuple[Coordinate, ...] = Field(min_length=2, max_length=3)
+    """East, north and height. Without a height it stands on the terrain."""
+    fit: bool = True
+    """If false, its readings are shown as a check and not used by the back-analysis."""

@@ -1,0 +1,162 @@
+"""A whole scenario, and the settings of its stages."""
+
+import math
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from scenarios.errors import InputError
+from scenarios.schema.geometry import MAX_BLOCKS, Alternative, Block, BlockCount, Slide, Station, Terrain
+from scenarios.schema.loads import Anchor, Blast, Blasting, Calendar, Excavation, Monitoring, Surcharge, Water
+from scenarios.schema.rock import Bridges, Fault, Joints, JointSet, JointSurvey, Rock, Zone
+from scenarios.schema.values import NotNegative, Number, Positive, Share, Span
+from scenarios.section import Section
+
+MAX_SWEEP_VALUES = 2000
+
+
+class Steps(Section):
+    """Evenly spaced values, both ends included."""
+
+    start: Share = Field(alias="from")
+    """The first."""
+    to: Share
+    """The last."""
+    step: Positive
+    """Between two."""
+
+    @model_validator(mode="after")
+    def _countable(self) -> Self:
+        if self.start > self.to:
+            raise ValueError("`from` is above `to`: swap them")
+        if (self.to - self.start) / self.step > MAX_SWEEP_VALUES:
+            raise ValueError(f"that is over {MAX_SWEEP_VALUES} values: take a longer step")
+        return self
+
+    def values(self) -> list[float]:
+        count = math.floor((self.to - self.start) / self.step + 1e-9) + 1
+        return [round(self.start + i * self.step, 10) for i in range(count)]
+
+
+class Sweep(Section):
+    """What `sweep` varies."""
+
+    persistence: Steps = Steps.model_validate({"from": 0.6, "to": 1.0, "step": 0.01})
+    """Of the sliding surface. Default: 0.60 to 1.00 by 0.01."""
+
+
+class Safety(Section):
+    """The safety factor."""
+
+    seismic_coefficient: Number = Field(default=0.0, ge=0, le=2)
+    """A horizontal force of this times the weight, out of the slope, for `fos_seismic`."""
+
+
+class Creep(Section):
+    """Movement on the calendar."""
+
+    refinement: Number = Field(default=1.0, ge=0.1, le=100)
+    """Multiplies the derived number of steps in a day, to show that it is enough."""
+
+
+class Shake(Section):
+    """The `shake` command: real seconds, with the whole joint law, under the first blast if any."""
+
+    duration_s: Number | None = Field(default=None, gt=0, le=600)
+    """Default: the shaking and half a second more."""
+    samples: int = Field(default=1000, ge=1, le=100_000)
+    """The rows of its table. No step is longer than the time between two."""
+
+
+class Inversion(Section):
+    """What the back-analysis does not know. Each is drawn evenly, factors on a log scale."""
+
+    viscosity_factor: Number = Field(default=10.0, ge=1, le=100)
+    """The viscosity is within this factor of the scenario's, either way."""
+    gain_factor: Number = Field(default=2.0, ge=1, le=10)
+    """The same for the head."""
+    drainage_factor: Number = Field(default=2.0, ge=1, le=10)
+    """The same for the drainage time."""
+    growth_per_m: Span[NotNegative] | None = None
+    """The range of `slide.persistence_growth_per_m`. Default: from 0 to twice its value."""
+    station_scatter: Number = Field(default=0.2, ge=0, le=1)
+    """The share by which a station may move more or less than its block, one standard deviation."""
+    strength_factor: Number = Field(default=2.0, ge=1, le=10)
+    """For the wider range of the JPR: the bridges' cohesion is within this factor either way."""
+    depth_factor: Number = Field(default=1.4, ge=1, le=3)
+    """The same for the depth of the sliding surface."""
+    runs: int = Field(default=32, ge=8, le=2000)
+    """Simulations added inside the range of JPR where the slope creeps."""
+
+
+class Runout(Section):
+    """If it fails: cohesion, tension and viscosity go, and friction stays."""
+
+    max_duration_s: Number = Field(default=60.0, gt=0, le=3600)
+    """It stops sooner if all is at rest."""
+    blocks: BlockCount | None = None
+    """About this many. Default: `slide.blocks`, or true spacings up to 2000 blocks."""
+    damping_ratio: Share = 0.4
+    """Of the contacts' dashpots."""
+    viscous_damping_per_s: NotNegative = 0.0
+    """A drag F = -eta v on each block, with eta this times its mass. At 0, rock falls at g."""
+    stiffening: Number = Field(default=1.0, ge=0.1, le=10_000)
+    """Multiplies the joints' capped stiffness, to show that it is enough. Time goes as its root."""
+    members: int = Field(default=6, ge=3, le=1000)
+    """Runs in the ensemble from which a back-analysis gives its runout."""
+    friction_range_deg: Number = Field(default=4.0, ge=0, le=20)
+    """In that ensemble, the terrain's friction is within this of its value."""
+
+
+class Scenario(Section):
+    """x is east, y north and z up, in metres. Paths are relative to the scenario file."""
+
+    name: str = ""
+    """The title of its results. Default: the file's name."""
+    remark: str = ""
+    """A caveat that is shown with every result."""
+    seed: int = Field(default=0, ge=0, strict=True)
+    """Of every random choice."""
+    source: Path = Field(default=Path("scenario.toml"), exclude=True)
+
+    rock: Rock
+    joints: Joints
+    bridges: Bridges | None = None
+    zone: tuple[Zone, ...] = ()
+    terrain: Terrain | None = None
+    joint_set: tuple[JointSet, ...] = Field(default=(), max_length=12)
+    joint_survey: JointSurvey | None = None
+    fault: tuple[Fault, ...] = Field(default=(), max_length=100)
+    slide: Slide = Slide()
+    alternative: tuple[Alternative, ...] = ()
+    block: tuple[Block, ...] = Field(default=(), max_length=MAX_BLOCKS)
+    station: tuple[Station, ...] = Field(default=(), max_length=1000)
+    monitoring: Monitoring = Monitoring()
+    calendar: Calendar = Calendar()
+    water: Water | None = None
+    blast: tuple[Blast, ...] = ()
+    blasting: Blasting = Blasting()
+    excavation: tuple[Excavation, ...] = ()
+    surcharge: tuple[Surcharge, ...] = ()
+    anchor: tuple[Anchor, ...] = ()
+    safety: Safety = Safety()
+    creep: Creep = Creep()
+    shake: Shake = Shake()
+    sweep: Sweep = Sweep()
+    inversion: Inversion = Inversion()
+    runout: Runout = Runout()
+    published: dict[str, Number] = Field(default_factory=dict)
+    """Others' values of the five answers, by their JSON keys, to show beside ours."""
+
+    def error(self, key: str, problem: str) -> InputError:
+        return InputError(f"{self.source}: {key}: {problem}")
+
+    def changed(self, changes: dict[str, object]) -> "Scenario":
+        """A copy with new values at `table.key` or `key`, which the caller knows to be valid."""
+        scenario = self
+        for dotted, value in changes.items():
+            table, _, key = dotted.partition(".")
+            new = getattr(scenario, table).model_copy(update={key: value}) if key else value
+            scenario = scenario.model_copy(update={table: new})
+        return scenario

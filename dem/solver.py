@@ -24,7 +24,7 @@ from dem.stepping import FARTHEST_UNSEEN, advance
 STATIC_TOLERANCE = 0.002
 STATIC = s.Dials(1.0, GRAVITY_M_S2, STATIC_TOLERANCE, top_speed=STATIC_TOLERANCE / 4)
 """Steps that stand for no time, with every block's mass scaled to suit them."""
-SKIN = 0.9  # of the typical block's size: how much nearer than touching a listed pair may be
+SKIN = 1.1  # of the typical block's size: how much nearer than touching a listed pair may be
 BLOCKS_PER_THREAD = 400  # fewer than this do not repay a thread's cost
 SCALED_TURNING_SHARE = 0.3  # rocking is the stiffest mode, so scaled inertia grows more than mass
 
@@ -58,10 +58,11 @@ class Solver:
         self.time_s, self.steps = 0.0, 0
         self.held = np.zeros(model.blocks, bool)  # kept still, but still in the way
         self._scaled, self._cap_step_s, self._longest_step_s = True, 0.0, 1.0
+        self._strained_at = 0.0, 0.0
         self._load_age, self._searched_at = -math.inf, 0
         self._skin_m = SKIN * model.typical_size_m
         self._slack_m = self._skin_m / 2 - FARTHEST_UNSEEN * min(model.size_m.max(), 2 * model.typical_size_m)
-        self._spare_pairs, self._spare_contacts = self.pairs, s.empty_contacts(model.blocks, 0)
+        self._spare_pairs = s.empty_pairs(model.blocks, 0)
         self._found = np.zeros((2 * self.parts, len(model.shapes.spans) + 1), np.int32)
         width = (2 * int(model.shapes.spans[:, EDGES].max()) + 23) // 8 * 8
         self._work = s.aligned(self.parts * SCRATCH_ROWS, width).reshape(self.parts, -1, width)
@@ -95,7 +96,6 @@ class Solver:
         twin.contacts = self._grown_contacts(len(self.contacts.bodies))
         twin.held = self.held.copy()
         twin._spare_pairs = s.empty_pairs(self.model.blocks, 0)
-        twin._spare_contacts = s.empty_contacts(self.model.blocks, 0)
         return twin
 
     def begin(self, dials: s.Dials, scaled: bool, cap_step_s: float = 0.0) -> None:
@@ -188,19 +188,19 @@ class Solver:
         self.steps += done
         self._load_age += done
         self.time_s += done * dials.step_s
-        if due or not np.isfinite(self.position_m.sum()):
+        if due or not np.isfinite(self.position_m).all():
             self._search()
         return due
 
     def _search(self, relist: bool = False) -> None:
-        farthest_m = mark_blocks(self.blocks)
+        farthest_m = mark_blocks(self.blocks, self.dials)
         if math.isnan(farthest_m):
             block = int(np.argmin(np.isfinite(self.blocks.motion).all(axis=1)))
             raise UnstableError(f"block {block + 1}'s motion stopped being finite at step {self.steps}")
         if relist or farthest_m > self._slack_m:
             self._list_pairs()
         self._refresh(newcomers=False)
-        while short := grant_slots(self.pairs, self.contacts):
+        while short := grant_slots(self.blocks.marks, self.pairs, self.contacts):
             self.contacts = self._grown_contacts((len(self.contacts.bodies) + short) * 5 // 4)
         self._refresh(newcomers=True)
         link_contacts(self.contacts)
@@ -215,26 +215,19 @@ class Solver:
 
     def _list_pairs(self) -> None:
         count, traits = self.model.blocks, self.blocks.traits
-        grid = sort_into_grid(self.blocks.motion, traits, 1.5 * self._skin_m)
+        grid = sort_into_grid(self.blocks.motion, traits, 1.3 * self._skin_m)
         while True:
             new = self._spare_pairs
             arguments = self.blocks, grid, self.model.atlas, self.pairs, new, self._skin_m, self._found
-            if new is self.pairs:
-                needed = 1
-            elif self.parts > 1:
+            if self.parts > 1:
                 needed = threads.list_pairs_threaded(*arguments, self.parts)
             else:
                 needed = list_pairs(*arguments, 0, 1)
-            if needed <= len(new.ids) // self.parts:
+            if needed < len(new.ids) // self.parts:
                 break
             self._spare_pairs = s.empty_pairs(count, (needed * 9 // 8 + 8) * self.parts)
         self.pairs, self._spare_pairs = new, self.pairs
-        if len(self._spare_contacts.bodies) < len(self.contacts.bodies):
-            self._spare_contacts = s.empty_contacts(count, len(self.contacts.bodies))._replace(
-                loads=self.contacts.loads, links=self.contacts.links
-            )
-        repack(self.pairs, self.contacts, self._spare_contacts)
-        self.contacts, self._spare_contacts = self._spare_contacts, self.contacts
+        repack(self.pairs, self.contacts, self.blocks.marks)
         self.blocks.marks[:-1, s.LISTED_POSITION : s.LISTED_POSITION + 3] = self.position_m
 
     def _refresh(self, newcomers: bool) -> None:
@@ -251,6 +244,8 @@ class Solver:
         return grown
 
     def _strain(self, step_s: float, turning_share: float = 1.0) -> Array:
+        if self._strained_at != (step_s, turning_share):
+            self._strained_at, self.blocks.marks[:, s.CHANGED] = (step_s, turning_share), 1
         arguments = self.blocks, self.contacts, self.table, step_s, turning_share
         if self.parts > 1:
             threads.measure_strain_threaded(*arguments, self.parts)
@@ -297,4 +292,4 @@ def _at_rest(model: Model) -> s.Blocks:
     ]
     traits[:-1, s.LIGHTNESS : s.PRESENT + 1] = 1
     traits[-1, s.SIZE] = np.inf
-    return s.Blocks(motion, traits, marks, np.zeros(count + 1), np.zeros((count, 12)), np.zeros((count, 3)))
+    return s.Blocks(motion, traits, marks, np.zeros(count + 1), np.zeros(count + 1), np.zeros((count, 12)), np.zeros((count, 3)))

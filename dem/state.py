@@ -13,15 +13,18 @@ MOMENTUM, MEAN_VELOCITY, MEAN_MOMENTUM = 22, 25, 28  # angular momentum, and two
 # Blocks.traits. LIGHTNESS (moving, turning) multiplies the inverse mass and inertia.
 INVERSE_MASS, INVERSE_INERTIA, MASS, RADIUS, SIZE, LIGHTNESS, SHAKE, PRESENT = 0, 1, 4, 5, 6, 7, 9, 10
 # Blocks.marks, as of the last search. ODOMETER bounds the path of any point of the block.
-SEEN_POSITION, SEEN_QUAT, ODOMETER, SPEED, RIM_SPEED, LISTED_POSITION = 0, 3, 7, 8, 9, 10
+SEEN_POSITION, SEEN_QUAT, ODOMETER, RIM_SPEED, LISTED_POSITION = 0, 3, 7, 8, 9
+# Flags there: one of its pairs WANTS_SLOT; one of its contacts has changed.
+WAITING, CHANGED = 12, 13
 # Blocks.ledger, in joules
 WORK_DONE, LOST_TO_DAMPING, LOST_IN_CONTACTS = 0, 1, 2
 
 # Contacts.points: four points in lanes. ANCHOR is in the incident body's frame, SHEAR (the force on
 # that body) in the world's, and the plane NORMAL . x = OFFSET in the reference body's.
 ANCHOR, SHEAR, SPRING, AREA, BOND, SLIP, NORMAL, OFFSET = 0, 12, 24, 28, 32, 36, 40, 43
-# SOFTENING scales the springs. Each point's dashpot is its spring times DASHPOT, in seconds.
-SOFTENING, DASHPOT, POINT_COLUMNS = 44, 45, 48
+# SOFTENING scales the springs. Each point's dashpot is its spring times DASHPOT, in seconds;
+# BRAKING is the force that it gave in the last step.
+SOFTENING, DASHPOT, BRAKING, POINT_COLUMNS = 44, 45, 48, 52
 # Contacts.bodies. A free slot has a REFERENCE of -1.
 REFERENCE, INCIDENT, MATERIAL = 0, 1, 2
 
@@ -31,11 +34,12 @@ APART, CLOSE, WANTS_SLOT = -1, -2, -3
 
 
 class Blocks(NamedTuple):
-    """One row a block. `motion`, `traits`, `marks` and `strain` end with a row for the ground."""
+    """One row a block. All but `loads` and `ledger` end with a row for the ground."""
 
     motion: Array
     traits: Array
     marks: Array
+    ahead_m: Array  # the odometer, plus as far as the block could go before the next search
     strain: Array  # see dem.contact.stiffness
     loads: Array  # (blocks, 12) applied force and moment, then their change with each step
     ledger: Array
@@ -46,7 +50,8 @@ class Pairs(NamedTuple):
 
     spans: Array  # (blocks, 2) first and end
     ids: Array  # (capacity, 2)
-    memory: Array  # (capacity, 8) APART: an axis and a clearance; otherwise the last pose and reach
+    clearance_m: Array  # (capacity,) the sum of odometers at which a pair that is APART could meet
+    memory: Array  # (capacity, 8) APART: the axis that parts them; otherwise the last pose and reach
 
 
 class Contacts(NamedTuple):
@@ -92,7 +97,8 @@ def aligned(rows: int, columns: int) -> Array:
 
 def empty_pairs(blocks: int, capacity: int) -> Pairs:
     spans = np.zeros((blocks, 2), np.int32)
-    return Pairs(spans, np.zeros((capacity, 2), np.int32), np.zeros((capacity, 8), np.float32))
+    clearance_m, memory = np.zeros(capacity, np.float32), np.zeros((capacity, 8), np.float32)
+    return Pairs(spans, np.zeros((capacity, 2), np.int32), clearance_m, memory)
 
 
 def empty_contacts(blocks: int, capacity: int) -> Contacts:

@@ -2,9 +2,12 @@
 
 import math
 
+import numpy as np
+
 from dem.contact.law import apply_joint_law
 from dem.contact.search import turn_between
 from dem.kernels.flags import inline, kernel
+from dem.kernels.lanes import get, lane, load, spread
 from dem.kernels.vec import (
     Array, Matrix, Quat, Vec, add, along, compose, cross, dot, row, scale, set_row, sub, times, turn,
     turn_back,
@@ -57,25 +60,26 @@ def move_blocks(
     motion, traits, marks = blocks.motion, blocks.traits, blocks.marks
     step_s, unseen = dials.step_s, 0.0
     for i in range(first, end):
-        if traits[i, LIGHTNESS] == 0:
+        if get(traits, i, LIGHTNESS) == 0:
             continue
-        applied = scale(along((0.0, 0.0, -dials.gravity_m_s2), shaking, -traits[i, SHAKE]), traits[i, MASS])
+        applied = scale(along((0.0, 0.0, -dials.gravity_m_s2), shaking, -get(traits, i, SHAKE)), get(traits, i, MASS))
         twist = (0.0, 0.0, 0.0)
         if age >= 0:
             applied = add(applied, along(row(blocks.loads, i, 0), row(blocks.loads, i, 6), age))
             twist = along(row(blocks.loads, i, 3), row(blocks.loads, i, 9), age)
-        force, moment, heat = applied, twist, 0.0
+        low = high = spread(0.0)
         for link in range(contacts.link_start[i], contacts.link_start[i + 1]):
-            at = contacts.links[link]
-            force, moment = add(force, row(contacts.loads, at, 0)), add(moment, row(contacts.loads, at, 3))
-            heat += contacts.loads[at, 6]
+            at = contacts.links[np.uint32(link)]
+            low, high = low + load(contacts.loads, at, 0), high + load(contacts.loads, at, 4)
+        force = add(applied, (lane(low, 0), lane(low, 1), lane(low, 2)))
+        moment, heat = add(twist, (lane(low, 3), lane(high, 0), lane(high, 1))), lane(high, 2)
 
         was_velocity, was_spin, was_momentum = row(motion, i, VELOCITY), row(motion, i, SPIN), row(motion, i, MOMENTUM)
         pushing, turning = force, moment
         if dials.local_damping > 0:
             pushing = _against(force, was_velocity, dials.local_damping)
             turning = _against(moment, was_spin, dials.local_damping)
-        inverse_mass = traits[i, INVERSE_MASS] * traits[i, LIGHTNESS]
+        inverse_mass = get(traits, i, INVERSE_MASS) * get(traits, i, LIGHTNESS)
         kick, twirl = scale(pushing, inverse_mass * step_s), scale(turning, step_s)
         if dials.drag_per_s > 0:
             velocity = _dragged(motion, i, VELOCITY, MEAN_VELOCITY, kick, dials)
@@ -85,14 +89,14 @@ def move_blocks(
 
         # Euler's equations, with the spin taken half a step on so that tumbling keeps its energy.
         frame = rotation(motion, i)
-        compliance = scale(row(traits, i, INVERSE_INERTIA), traits[i, LIGHTNESS + 1])
+        compliance = scale(row(traits, i, INVERSE_INERTIA), get(traits, i, LIGHTNESS + 1))
         own_momentum = turn_back(frame, momentum)
         rate = times(compliance, own_momentum)
         rate = times(compliance, along(own_momentum, cross(own_momentum, rate), step_s / 2))
         if dials.top_speed < math.inf:
-            stride2 = (dot(velocity, velocity) + dot(rate, rate) * traits[i, RADIUS] ** 2) * step_s**2
-            if stride2 > (dials.top_speed * traits[i, SIZE]) ** 2:
-                slower = dials.top_speed * traits[i, SIZE] / math.sqrt(stride2)
+            stride2 = (dot(velocity, velocity) + dot(rate, rate) * get(traits, i, RADIUS) ** 2) * step_s**2
+            if stride2 > (dials.top_speed * get(traits, i, SIZE)) ** 2:
+                slower = dials.top_speed * get(traits, i, SIZE) / math.sqrt(stride2)
                 velocity, momentum, rate = scale(velocity, slower), scale(momentum, slower), scale(rate, slower)
         spin = turn(frame, rate)
         half = scale(rate, step_s / 2)
@@ -119,8 +123,8 @@ def move_blocks(
             blocks.ledger[i, LOST_TO_DAMPING] += dot(resisted, path) + dot(braked, swing)
 
         gone = sub(position, row(marks, i, SEEN_POSITION))
-        gone_m2 = dot(gone, gone) + traits[i, RADIUS] ** 2 * turn_between(turned, quat(marks, i, SEEN_QUAT))
-        unseen = max(unseen, gone_m2 / traits[i, SIZE] ** 2)
+        gone_m2 = dot(gone, gone) + get(traits, i, RADIUS) ** 2 * turn_between(turned, quat(marks, i, SEEN_QUAT))
+        unseen = max(unseen, gone_m2 / get(traits, i, SIZE) ** 2)
     return unseen
 
 

@@ -3,9 +3,11 @@
 Shape A is a block; B is a block or a facet. The frame has the world's axes and A's centre.
 """
 
+import math
+
 from dem.geometry.shapes import EDGE, EDGES, FACE, FACES, VERTEX, VERTICES, Shapes
 from dem.kernels.flags import inline
-from dem.kernels.lanes import WIDTH, greatest, if_less, least, load, magnitude, root, spread, store
+from dem.kernels.lanes import WIDTH, get, greatest, if_less, least, load, magnitude, spread, store
 from dem.kernels.vec import (
     Array, Matrix, Vec, add, along, column, columns, cross, dot, scale, set_column, sub,
     turn, turn_back, unit,
@@ -81,7 +83,7 @@ def edge_of(work: Array, side: int, shapes: Shapes, shape: int, e: int) -> tuple
 @inline
 def _edge_ids(shapes: Shapes, shape: int, e: int) -> tuple[int, int, int, int]:
     at = shapes.spans[shape, EDGE] + e
-    return shapes.edges[at, 0], shapes.edges[at, 1], shapes.edges[at, 2], shapes.edges[at, 3]
+    return get(shapes.edges, at, 0), get(shapes.edges, at, 1), get(shapes.edges, at, 2), get(shapes.edges, at, 3)
 
 
 @inline
@@ -107,8 +109,8 @@ def best_edges(work: Array, shapes: Shapes, a: int, b: int) -> tuple[float, int,
             d0, d1 = dot(n0, direction), dot(n1, direction)
             out = along(scale(n0, magnitude(d1)), n1, magnitude(d0))
             misses = max(d0 * d1 + tiny, max(dot(out, bound0), dot(out, bound1)))
-            gaps = dot(out, sub(start, columns(work, EDGE_ROWS + 6, e))) / root(dot(out, out))
-            gaps = if_less(misses, 0.0, gaps, -FAR_M)
+            gaps = dot(out, sub(start, columns(work, EDGE_ROWS + 6, e)))
+            gaps = if_less(misses, 0.0, gaps * magnitude(gaps) / dot(out, out), -FAR_M)  # squared
             places = if_less(best, gaps, lane_numbers(work) + (eb * 4096 + e), places)
             best = max(best, gaps)
     gap = greatest(best)
@@ -117,4 +119,4 @@ def best_edges(work: Array, shapes: Shapes, a: int, b: int) -> tuple[float, int,
     n0, n1 = column(work, EDGE_ROWS, ea), column(work, EDGE_ROWS + 3, ea)
     direction = sub(end, start)
     out = along(scale(n0, abs(dot(n1, direction))), n1, abs(dot(n0, direction)))
-    return gap, ea, eb, scale(unit(out), -1.0)
+    return math.copysign(math.sqrt(abs(gap)), gap), ea, eb, scale(unit(out), -1.0)

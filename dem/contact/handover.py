@@ -4,7 +4,7 @@ import math
 
 from dem.contact.axes import FAR_M, GAPS, POLYGON, SPARE, STASH, A
 from dem.contact.law import locate
-from dem.contact.patch import Patch
+from dem.contact.patch import FLUSH, Patch
 from dem.geometry.ground import TOUCH_SHARE
 from dem.geometry.shapes import FACE, Shapes
 from dem.kernels.flags import inline
@@ -15,12 +15,11 @@ from dem.kernels.vec import (
 )
 from dem.materials import DILATION, LATER, NORMAL_STIFFNESS, RESIDUAL_BOND
 from dem.state import (
-    ANCHOR, AREA, BOND, DASHPOT, INCIDENT, INVERSE_MASS, MATERIAL, NORMAL, OFFSET, POSITION,
+    ANCHOR, AREA, BOND, BRAKING, DASHPOT, INCIDENT, INVERSE_MASS, MATERIAL, NORMAL, OFFSET, POSITION,
     REFERENCE, SHEAR, SLIP, SOFTENING, SPRING, Blocks, Contacts, Dials, rotation,
 )
 
 FULL_AREA = 0.1  # of a block's size squared: where a capped contact reaches its whole stiffness
-FLUSH = math.cos(math.radians(5.0))  # faces within this of parallel share their cohesion
 SHEAR_ENERGY_GAIN = 1.02  # beyond this, the old force was carried by springs that are now gone
 SEATING = 0.25  # of the tolerance: the overlap that one search may add to a contact's springs
 
@@ -41,7 +40,7 @@ def write_contact(
 
     none = spread(0.0)
     kind = int(shapes.materials[shapes.spans[b, FACE]]) if on_ground else LATER
-    bond, slip, shear = none, none, (none, none, none)
+    bond, slip, braking, shear = none, none, none, (none, none, none)
     old_force, old_depth_m, old_shear_energy = (0.0, 0.0, 0.0), 0.0, 0.0
     touch_m = TOUCH_SHARE * size_m
     if dials.bonding:
@@ -75,6 +74,7 @@ def write_contact(
                 )
                 bond = if_less(distance, nearest, points[c, BOND + k], bond)
                 slip = if_less(distance, nearest, points[c, SLIP + k], slip)
+                braking = if_less(distance, nearest, points[c, BRAKING + k], braking)
                 nearest = min(nearest, distance)
             old_force = scale(summed(old_shear), sign)
             old_shear_energy = total(dot(old_shear, old_shear) / (load(points, c, SPRING) + 1e-30))
@@ -115,6 +115,7 @@ def write_contact(
     store(points, c, AREA, area)
     store(points, c, BOND, if_less(0.0, spring, bond, 0.0))
     store(points, c, SLIP, slip)
+    store(points, c, BRAKING, if_less(0.0, depth, braking, 0.0))
     # A sliver of a contact gets a sliver of a dashpot, or it would brake blocks at every seam.
     whole_n_m = max(total(spring), stiffness_pa_m * FULL_AREA * size_m**2 / WIDTH)
     points[c, DASHPOT] = 2 * dials.damping_ratio * math.sqrt(reduced_kg / whole_n_m)

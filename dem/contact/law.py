@@ -4,12 +4,12 @@ import math
 
 from dem import materials as m
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import greatest, if_less, load, root, spread, store, total
+from dem.kernels.lanes import get, greatest, if_less, load, root, spread, store, total
 from dem.kernels.vec import (
     Array, Real, Vec, add, along, cross, dot, packed, row, scale, set_packed, set_row, sub, summed, turn,
 )
 from dem.state import (
-    ANCHOR, AREA, BOND, DASHPOT, INCIDENT, MATERIAL, NORMAL, OFFSET, POSITION, REFERENCE, SHEAR, SLIP,
+    ANCHOR, AREA, BOND, BRAKING, DASHPOT, INCIDENT, MATERIAL, NORMAL, OFFSET, POSITION, REFERENCE, SHEAR, SLIP,
     SOFTENING, SPIN, SPRING, VELOCITY, Contacts, rotation,
 )
 
@@ -22,7 +22,7 @@ def locate(motion: Array, points: Array, c: int, reference: int, incident: int) 
     normal = turn(rotation(motion, reference), row(points, c, NORMAL))
     apart = sub(row(motion, incident, POSITION), row(motion, reference, POSITION))
     arm = turn(rotation(motion, incident), packed(points, c, ANCHOR))
-    return normal, apart, arm, dot(normal, arm) + (dot(normal, apart) - points[c, OFFSET])
+    return normal, apart, arm, dot(normal, arm) + (dot(normal, apart) - get(points, c, OFFSET))
 
 
 @kernel
@@ -38,20 +38,20 @@ def apply_joint_law(
 ) -> None:
     """Fill `contacts.loads` for the slots from `first` to `end`."""
     bodies, points, loads = contacts.bodies, contacts.points, contacts.loads
-    none = spread(0.0)
+    none, per_step = spread(0.0), 1 / step_s
     for c in range(first, end):
-        a, b, kind = bodies[c, REFERENCE], bodies[c, INCIDENT], bodies[c, MATERIAL]
+        a, b, kind = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT), get(bodies, c, MATERIAL)
         if a < 0:
             continue
         normal, apart, arm, gap = locate(motion, points, c, a, b)
-        dilation = table[kind, m.DILATION]
+        dilation = get(table, kind, m.DILATION)
         if dilation > 0:
             gap = gap - load(points, c, SLIP) * dilation
-        spring = load(points, c, SPRING) * points[c, SOFTENING]
+        spring = load(points, c, SPRING) * get(points, c, SOFTENING)
         bond = load(points, c, BOND)
         elastic = none - spring * gap
-        stored = packed(points, c, SHEAR)
-        if greatest(max(elastic, bond + dot(stored, stored))) <= 0:  # idle, as many are in a runout
+        stored, braking = packed(points, c, SHEAR), load(points, c, BRAKING)
+        if greatest(max(elastic, bond + braking * braking + dot(stored, stored))) <= 0:  # idle, as many are in a runout
             for side in range(2 * c, 2 * c + 2):
                 store(loads, side, 0, none)
                 store(loads, side, 4, none)
@@ -65,39 +65,41 @@ def apply_joint_law(
         # Past its tensile strength a point lets go over the same stretch again, and its cohesion
         # fades as it opens. Dropping either at once would make it chatter, and chatter is creep.
         area = load(points, c, AREA)
-        tension = if_less(bond, 1.0, 0.0, area * table[kind, m.TENSION])
+        tension = if_less(bond, 1.0, 0.0, area * get(table, kind, m.TENSION))
         reserve = elastic + tension
         held = max(elastic, min(none - reserve - tension, 0.0))
         # The dashpot sees only the part of this step's motion during which the point was closed.
         closing = max(reserve, 0.0) - max(reserve + spring * parting * step_s, 0.0)
-        push = max(held + closing * (points[c, DASHPOT] / step_s), none - tension)
+        push = max(held + closing * (get(points, c, DASHPOT) * per_step), none - tension)
         push = if_less(0.0, reserve, push, held)
 
-        friction = if_less(bond, 1.0, table[kind, m.RESIDUAL_FRICTION], table[kind, m.FRICTION])
-        if table[kind, m.ROUGH_SHARE] > 0:
+        friction = if_less(bond, 1.0, get(table, kind, m.RESIDUAL_FRICTION), get(table, kind, m.FRICTION))
+        if get(table, kind, m.ROUGH_SHARE) > 0:
             friction = friction + rough_friction(table, kind, total(push) / total(area))
-        cohesion = max(area * bond * table[kind, m.COHESION] + min(reserve, 0.0), 0.0)
+        cohesion = max(area * bond * get(table, kind, m.COHESION) + min(reserve, 0.0), 0.0)
         strength = max(cohesion + friction * push, 0.0)
 
-        shear_spring = spring * table[kind, m.SHEAR_RATIO]
+        shear_spring = spring * get(table, kind, m.SHEAR_RATIO)
         shear = along(stored, velocity, shear_spring * -step_s)
         shear = along(shear, normal, none - dot(shear, normal))
         trial = root(dot(shear, shear) + 1e-30)
-        overstress = max(trial - strength, 0.0) * table[kind, m.OVERSTRESS_KEPT]
-        carried = min(trial, strength + min(overstress, strength * table[kind, m.OVERSTRESS_LIMIT]))
-        kept = carried / trial
+        overstress = max(trial - strength, 0.0) * get(table, kind, m.OVERSTRESS_KEPT)
+        carried = min(trial, strength + min(overstress, strength * get(table, kind, m.OVERSTRESS_LIMIT)))
+        per_trial = 1.0 / trial
         slip = (trial - carried) / (shear_spring + 1e-30)
         # By the trapezoid rule, as the integrator sees it.
-        heat = slip * (carried + dot(stored, shear) / trial) * 0.5 - (push - held) * parting * step_s
-        shear = scale(shear, kept)
+        heat = slip * (carried + dot(stored, shear) * per_trial) * 0.5
+        heat = heat - (push - held + braking) * parting * (step_s / 2)
+        store(points, c, BRAKING, push - held)
+        shear = scale(shear, carried * per_trial)
         set_packed(points, c, SHEAR, shear)
-        if table[kind, m.RESIDUAL_BOND] < 1:
-            broken = min(bond, table[kind, m.RESIDUAL_BOND])
+        if get(table, kind, m.RESIDUAL_BOND) < 1:
+            broken = min(bond, get(table, kind, m.RESIDUAL_BOND))
             margin = min(strength - trial + 1e-9, reserve + 1e-9)
             store(points, c, BOND, if_less(margin, 0.0, broken, bond))
         if dilation > 0:
             before = load(points, c, SLIP)
-            after = min(before + if_less(0.0, push, slip, 0.0), table[kind, m.DILATION_SLIP])
+            after = min(before + if_less(0.0, push, slip, 0.0), get(table, kind, m.DILATION_SLIP))
             store(points, c, SLIP, after)
             heat = heat - push * (after - before) * dilation
 
@@ -109,7 +111,8 @@ def apply_joint_law(
         set_row(loads, 2 * c + 1, 3, moment)
         # The ground has no ledger, so the heat goes to the body with the lower index.
         lost = total(heat)
-        loads[2 * c, 6], loads[2 * c + 1, 6] = (lost, 0.0) if a < b else (0.0, lost)
+        store(loads, 2 * c, 6, lost if a < b else 0.0)
+        store(loads, 2 * c + 1, 6, 0.0 if a < b else lost)
 
 
 @kernel

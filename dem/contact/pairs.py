@@ -1,13 +1,15 @@
 """The broad search: which shapes are near enough to each block to be worth a look."""
 
+import math
+
 import numpy as np
 
 from dem.geometry.atlas import Atlas, cell_of
 from dem.kernels.flags import builder, inline, kernel
-from dem.kernels.lanes import load, store
+from dem.kernels.lanes import get, load, store
 from dem.kernels.vec import Array, Vec, dot, row, set_row, sub, unit
 from dem.state import (
-    APART, INCIDENT, MATERIAL, OTHER, POINT_COLUMNS, POSITION, PRESENT, RADIUS, REFERENCE, SLOT,
+    APART, CHANGED, INCIDENT, OTHER, POINT_COLUMNS, POSITION, PRESENT, RADIUS, REFERENCE, SLOT,
     Blocks, Contacts, Pairs,
 )
 
@@ -62,16 +64,19 @@ def _cell(frame: Array, point: Vec, shift_m: float) -> tuple[int, int, int]:
 def _near_blocks(grid: Grid, i: int, centre: Vec, radius: float, skin_m: float, found: Array) -> int:
     """A pair belongs to its larger block, so no block need look farther than its own diameter."""
     frame, start, members, spheres = grid
-    x0, y0, z0 = _cell(frame, centre, -2 * radius - skin_m)
-    x1, y1, z1 = _cell(frame, centre, 2 * radius + skin_m)
-    count = 0
+    reach_m, count = 2 * radius + skin_m, 0
+    (_, y0, z0), (_, y1, z1) = _cell(frame, centre, -reach_m), _cell(frame, centre, reach_m)
     for z in range(z0, z1 + 1):
         for y in range(y0, y1 + 1):
+            dy = max(abs(frame[1] + (y + 0.5) * frame[3] - centre[1]) - frame[3] / 2, 0.0)
+            dz = max(abs(frame[2] + (z + 0.5) * frame[3] - centre[2]) - frame[3] / 2, 0.0)
+            half_m = math.sqrt(max(reach_m**2 - dy * dy - dz * dz, 0.0))
             line = (z * int(frame[5]) + y) * int(frame[4])
-            for m in range(start[line + x0], start[line + x1 + 1]):
-                apart, other = sub(row(spheres, m, 0), centre), spheres[m, 3]
-                mine = (other < radius) | ((other == radius) & (members[m] > i))
-                found[count] = members[m]
+            x0, x1 = _cell(frame, centre, -half_m)[0], _cell(frame, centre, half_m)[0]
+            for m in range(start[line + x0], start[line + x1 + 1] if half_m else 0):
+                apart, other, block = sub(row(spheres, m, 0), centre), get(spheres, m, 3), members[np.uint32(m)]
+                mine = (other < radius) | ((other == radius) & (block > i))
+                found[np.uint32(count)] = block
                 count += mine & (dot(apart, apart) < (radius + other + skin_m) ** 2)
     return count
 
@@ -125,9 +130,9 @@ def list_pairs(
             p = old_place[other]
             new.ids[q, OTHER] = other
             if first <= p < end and old.ids[p, OTHER] == other:
-                new.ids[q, SLOT] = old.ids[p, SLOT]
+                new.ids[q, SLOT], new.clearance_m[q] = old.ids[p, SLOT], old.clearance_m[p]
                 for column in range(8):
-                    new.memory[q, column] = old.memory[p, column]
+                    store(new.memory, q, column, get(old.memory, p, column))
             else:
                 new.ids[q, SLOT] = APART
                 if other < count:
@@ -135,24 +140,32 @@ def list_pairs(
                 else:
                     axis = row(atlas.planes, other - count, 0)
                 new.memory[q, 0], new.memory[q, 1], new.memory[q, 2] = axis
-                new.memory[q, 3] = -np.inf
+                new.clearance_m[q] = -np.inf
         used += near
     return used - part * room
 
 
-@kernel
-def repack(pairs: Pairs, old: Contacts, new: Contacts) -> None:
-    """Copy the contacts of listed pairs to `new` in the pairs' order, which suits the cache."""
-    used = 0
+@builder
+def repack(pairs: Pairs, contacts: Contacts, marks: Array) -> None:
+    """Put the contacts of listed pairs in the pairs' order, which suits the cache; free the rest."""
+    bodies, points = contacts.bodies, contacts.points
+    target, used = np.full(len(bodies), -1), 0
     for i in range(len(pairs.spans)):
         for p in range(pairs.spans[i, 0], pairs.spans[i, 1]):
-            c = pairs.ids[p, SLOT]
-            if c >= 0:
-                for column in (REFERENCE, INCIDENT, MATERIAL):
-                    new.bodies[used, column] = old.bodies[c, column]
-                for column in range(0, POINT_COLUMNS, 4):
-                    store(new.points, used, column, load(old.points, c, column))
-                pairs.ids[p, SLOT] = used
+            if pairs.ids[p, SLOT] >= 0:
+                target[pairs.ids[p, SLOT]], pairs.ids[p, SLOT] = used, used
                 used += 1
-    for c in range(used, len(new.bodies)):
-        new.bodies[c, REFERENCE] = -1
+    for c in range(len(bodies)):
+        if target[c] < 0 <= bodies[c, REFERENCE]:
+            marks[bodies[c, REFERENCE], CHANGED] = marks[bodies[c, INCIDENT], CHANGED] = 1
+            bodies[c, REFERENCE] = -1
+    for c in range(len(bodies)):
+        while 0 <= target[c] != c:
+            d = target[c]
+            target[c], target[d] = target[d], d
+            for column in range(bodies.shape[1]):
+                bodies[c, column], bodies[d, column] = bodies[d, column], bodies[c, column]
+            for column in range(0, POINT_COLUMNS, 4):
+                displaced = load(points, d, column)
+                store(points, d, column, load(points, c, column))
+                store(points, c, column, displaced)

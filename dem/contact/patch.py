@@ -13,9 +13,9 @@ from dem.kernels.vec import (
     Array, Vec, along, column, columns, cross, dot, norm, scale, set_column, sub, unit,
 )
 
-EDGE_AREA = 0.025  # of a block's size squared: the area given to two edges that cross
+POINT_AREA = 0.025  # of a block's size squared: the least at each point of a tip or an edge
 LEAST_AREA = 1e-3  # the same: less than this is neighbours that share only an edge
-SHALLOW = 0.05  # of a block's size
+FLUSH, TILTED = math.cos(math.radians(5.0)), math.cos(math.radians(12.0))
 SAME_NORMAL = math.cos(math.radians(0.8))
 FOLD_SLACK = math.radians(2.0)
 SEAM, OWN_FOLD, NEXT_FACET = 0, 1, 2
@@ -161,7 +161,7 @@ def find_patch(
     shape, other = (a, b) if side == A else (b, a)
     corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, shape, face, other)
     # Where the leading vertex is over the face and not deep, no pair of edges can do better.
-    if least_m > gap_m + bias_m or gap_m < -SHALLOW * size_m:
+    if least_m > gap_m + bias_m or gap_m < -2 * bias_m:
         gap_e, ea, eb, axis_e = best_edges(work, shapes, a, b)
         if gap_e > margin_m:
             return Patch(gap_e, axis_e, 0, B, -1, axis_e, 0.0, 0.0)
@@ -173,7 +173,7 @@ def find_patch(
         elif gap_e > gap_m + (-bias_m if missed else bias_m):
             side, face, gap_m, axis, facing = B, -1, gap_e, axis_e, 0.0
             corners = 1 if _cross_edges(work, shapes, a, b, ea, eb, gap_e) < margin_m else 0
-            area_m2 = EDGE_AREA * size_m**2
+            area_m2 = POINT_AREA * size_m**2
 
     if behind_m > gap_m:
         return Patch(behind_m, scale(front, -1.0), 0, B, -1, front, 0.0, 0.0)
@@ -190,8 +190,11 @@ def find_patch(
             corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, b, face, a)
             if not level and least_m < 3 * min(gap_m, 0.0) - 4 * bias_m:
                 corners = 0
-    if area_m2 < LEAST_AREA * size_m**2 and not (on_ground and side == B and area_m2 > 1e-6 * size_m**2):
+    # Flush slivers are seams and stay as soft as they are small. A tip or an edge gets an area.
+    tilt = min(max((FLUSH - facing) / (FLUSH - TILTED), 0.0), 1.0)
+    if area_m2 < (LEAST_AREA if tilt == 0 and not on_ground else LEAST_AREA / 100) * size_m**2:
         corners = 0
+    area_m2 = max(area_m2, tilt * min(corners, WIDTH) * POINT_AREA * size_m**2)
     return Patch(gap_m, axis, corners, side, face, normal, area_m2, facing)
 
 

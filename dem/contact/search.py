@@ -7,15 +7,15 @@ from dem.contact.handover import write_contact
 from dem.contact.patch import find_patch, keep_four
 from dem.geometry.shapes import Shapes
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import least, load
+from dem.kernels.lanes import get, least, load
 from dem.kernels.vec import Array, Quat, Vec, compose, dot, norm, row, scale, set_row, sub, turn_back
 from dem.state import (
-    APART, CLOSE, LISTED_POSITION, ODOMETER, OTHER, POSITION, QUAT, RADIUS, REFERENCE, RIM_SPEED,
-    SEEN_POSITION, SEEN_QUAT, SIZE, SLOT, SPEED, SPIN, VELOCITY, WANTS_SLOT, Blocks, Contacts, Dials,
+    APART, CHANGED, CLOSE, LISTED_POSITION, ODOMETER, OTHER, POSITION, QUAT, RADIUS, REFERENCE, RIM_SPEED,
+    SEEN_POSITION, SEEN_QUAT, SIZE, SLOT, SPIN, VELOCITY, WAITING, WANTS_SLOT, Blocks, Contacts, Dials,
     Pairs, quat, rotation,
 )
 
-CLEARANCE, REACH = 3, 7  # columns of Pairs.memory, for pairs that are apart and that are not
+REACH = 7  # the last column of Pairs.memory
 
 
 @inline
@@ -25,7 +25,7 @@ def turn_between(p: Quat, q: Quat) -> float:
 
 
 @kernel
-def mark_blocks(blocks: Blocks) -> float:
+def mark_blocks(blocks: Blocks, dials: Dials) -> float:
     """Note where every block is now. Returns the farthest any has gone since pairs were listed."""
     motion, marks, farthest_m2 = blocks.motion, blocks.marks, 0.0
     for i in range(len(motion) - 1):
@@ -33,13 +33,14 @@ def mark_blocks(blocks: Blocks) -> float:
         angle = math.sqrt(turn_between(quat(motion, i, QUAT), quat(marks, i, SEEN_QUAT)))
         marks[i, ODOMETER] += norm(sub(position, row(marks, i, SEEN_POSITION))) + radius * angle
         marks[i, RIM_SPEED] = radius * norm(row(motion, i, SPIN))
-        marks[i, SPEED] = norm(row(motion, i, VELOCITY)) + marks[i, RIM_SPEED]
+        reach_m = (norm(row(motion, i, VELOCITY)) + marks[i, RIM_SPEED]) * dials.horizon_steps * dials.step_s
+        blocks.ahead_m[i] = marks[i, ODOMETER] + reach_m + 2 * dials.tolerance * blocks.traits[i, SIZE]
         set_row(marks, i, SEEN_POSITION, position)
         for k in range(4):
             marks[i, SEEN_QUAT + k] = motion[i, QUAT + k]
         gone = sub(position, row(marks, i, LISTED_POSITION))
         farthest_m2 = max(farthest_m2, dot(gone, gone))
-        if not math.isfinite(marks[i, ODOMETER] + marks[i, SPEED]):
+        if not math.isfinite(blocks.ahead_m[i]):
             return math.nan
     return math.sqrt(farthest_m2)
 
@@ -66,18 +67,18 @@ def refresh_pairs(
     ids, memory = pairs.ids, pairs.memory
     ground, horizon_s = len(motion) - 1, dials.horizon_steps * dials.step_s
     for a in range(first, end):
+        if newcomers and not marks[a, WAITING]:
+            continue
+        marks[a, WAITING] = 0
         for p in range(pairs.spans[a, 0], pairs.spans[a, 1]):
-            b, c = ids[p, OTHER], ids[p, SLOT]
+            b, c = get(ids, p, OTHER), get(ids, p, SLOT)
+            body = min(b, ground)
+            if pairs.clearance_m[p] > blocks.ahead_m[a] + blocks.ahead_m[body]:
+                continue
             if newcomers and (c < 0 or contacts.bodies[c, REFERENCE] >= 0):
                 continue
-            body = min(b, ground)
             size_m = min(traits[a, SIZE], traits[body, SIZE])
             tolerance_m, odometers_m = dials.tolerance * size_m, marks[a, ODOMETER] + marks[body, ODOMETER]
-            if c == APART:
-                ahead_m = 2 * tolerance_m + (marks[a, SPEED] + marks[body, SPEED]) * horizon_s
-                if memory[p, CLEARANCE] - odometers_m > ahead_m:
-                    continue
-
             apart = sub(row(motion, body, POSITION), row(motion, a, POSITION))
             velocity = sub(row(motion, body, VELOCITY), row(motion, a, VELOCITY))
             rims_m_s = marks[a, RIM_SPEED] + marks[body, RIM_SPEED]
@@ -87,7 +88,7 @@ def refresh_pairs(
                 gap_m = -dot(axis, apart) - extent(shapes, b, frame_b, axis)
                 gap_m -= extent(shapes, a, frame_a, scale(axis, -1.0))
                 if gap_m > 2 * tolerance_m + (max(dot(axis, velocity), 0.0) + rims_m_s) * horizon_s:
-                    memory[p, CLEARANCE] = gap_m + odometers_m
+                    pairs.clearance_m[p] = gap_m + odometers_m
                     continue
 
             # Against the ground the block's own pose counts; otherwise that of the smaller block.
@@ -109,9 +110,12 @@ def refresh_pairs(
             if touching:
                 keep_four(work, patch, tolerance_m / 2)
                 touching = least(load(work, GAPS, 0)) < margin_m
+            pairs.clearance_m[p] = -math.inf
             if touching and c < 0:
-                ids[p, SLOT] = WANTS_SLOT
+                ids[p, SLOT], marks[a, WAITING] = WANTS_SLOT, 1
                 continue
+            if c >= 0:
+                marks[a, CHANGED] = marks[body, CHANGED] = 1
             if touching:
                 if write_contact(work, shapes, blocks, contacts, table, dials, c, a, b, patch, size_m, margin_m):
                     reach_m = -math.inf
@@ -121,7 +125,7 @@ def refresh_pairs(
                 ids[p, SLOT] = APART if patch.gap_m > margin_m else CLOSE
             if ids[p, SLOT] == APART:
                 memory[p, 0], memory[p, 1], memory[p, 2] = patch.axis
-                memory[p, CLEARANCE] = patch.gap_m + odometers_m
+                pairs.clearance_m[p] = patch.gap_m + odometers_m
             else:
                 memory[p, 0], memory[p, 1], memory[p, 2] = position
                 memory[p, 3], memory[p, 4], memory[p, 5], memory[p, 6] = turned
@@ -129,7 +133,7 @@ def refresh_pairs(
 
 
 @kernel
-def grant_slots(pairs: Pairs, contacts: Contacts) -> int:
+def grant_slots(marks: Array, pairs: Pairs, contacts: Contacts) -> int:
     """Give free slots to the pairs that want one, or to none. Returns how many more are needed."""
     bodies, spare = contacts.bodies, 0
     for c in range(len(bodies)):
@@ -137,7 +141,7 @@ def grant_slots(pairs: Pairs, contacts: Contacts) -> int:
     for granting in (False, True):
         c = 0
         for i in range(len(pairs.spans)):
-            for p in range(pairs.spans[i, 0], pairs.spans[i, 1]):
+            for p in range(pairs.spans[i, 0], pairs.spans[i, 1] if marks[i, WAITING] else 0):
                 if pairs.ids[p, SLOT] != WANTS_SLOT:
                     continue
                 if not granting:

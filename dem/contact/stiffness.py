@@ -16,7 +16,7 @@ from dem.kernels.vec import (
 )
 from dem.materials import SHEAR_RATIO
 from dem.state import (
-    ANCHOR, DASHPOT, INCIDENT, INVERSE_INERTIA, INVERSE_MASS, MATERIAL, NORMAL, POSITION, REFERENCE,
+    ANCHOR, CHANGED, DASHPOT, INCIDENT, INVERSE_INERTIA, INVERSE_MASS, MATERIAL, NORMAL, POSITION, REFERENCE,
     SOFTENING, SPRING, Blocks, Contacts, rotation,
 )
 
@@ -73,10 +73,13 @@ def _square_of(p: Matrix, q: Matrix, r: Matrix, s: Matrix) -> float:
 def measure_strain(
     blocks: Blocks, contacts: Contacts, table: Array, step_s: float, turning_share: float, first: int, end: int
 ) -> None:
-    """Bound the strain of blocks `first` to `end`, with inverse inertias times `turning_share`."""
+    """Bound the strain of CHANGED blocks `first` to `end`, with inverse inertias times `turning_share`."""
     motion, bodies, points, ground = blocks.motion, contacts.bodies, contacts.points, len(blocks.ledger)
     none = spread(0.0), spread(0.0), spread(0.0)
     for i in range(first, end):
+        if not blocks.marks[i, CHANGED]:
+            continue
+        blocks.marks[i, CHANGED] = 0
         frame, centre = rotation(motion, i), row(motion, i, POSITION)
         # A spring along the normal at each point, and one of the shear stiffness in all directions.
         moving = coupled = turning = (none, none, none)

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dem.geometry.polygon import NO_AREA_M2, area_m2, area_vector, clip, plane_through
+from dem.geometry.polygon import area_m2, area_vector, clip, plane_through, wider_than
 from dem.kernels.vec import Array
+
+HAIR_M = 2e-5
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Heightfield:
 
     def divide(self, polygon: Array) -> tuple[list[Array], list[Array]]:
         """The parts of a convex polygon under and over the surface, split only near the crossing."""
-        if area_m2(polygon) < NO_AREA_M2:
+        if not wider_than(polygon, HAIR_M):
             return [], []
         u, v = (polygon[:, :2] @ self.axes.T).T
         (i0, i1), (j0, j1) = _span(self.u_m, u), _span(self.v_m, v)
@@ -94,7 +96,7 @@ class Heightfield:
             plane = plane_through(facet[0], np.cross(facet[1] - facet[0], facet[2] - facet[0]))
             under.append(clip(piece, plane[None]))
             over.append(clip(piece, -plane[None]))
-        return [p for p in under if area_m2(p) > NO_AREA_M2], [p for p in over if area_m2(p) > NO_AREA_M2]
+        return [p for p in under if wider_than(p, HAIR_M)], [p for p in over if wider_than(p, HAIR_M)]
 
 
 def _cell(lines: Array, at: Array) -> Array:

@@ -69,6 +69,11 @@ def area_m2(polygon: Array) -> float:
     return float(np.hypot.reduce(area_vector(polygon)))
 
 
+def wider_than(polygon: Array, width_m: float) -> bool:
+    """False for the hairs that rounding leaves, which would stand in the way like wires."""
+    return len(polygon) > 2 and area_m2(polygon) > NO_AREA_M2 + width_m * np.ptp(polygon, axis=0).max()
+
+
 def subtract(polygons: list[Array], planes: Array, lift: Array) -> list[Array]:
     """What is left of `polygons` outside a convex solid, in convex pieces.
 
@@ -76,15 +81,14 @@ def subtract(polygons: list[Array], planes: Array, lift: Array) -> list[Array]:
     """
     planes = planes.copy()
     planes[:, 3] -= planes[:, :3] @ lift
-    pieces = []
+    pieces, hair_m = [], 4 * float(np.linalg.norm(lift))
     for polygon in polygons:
         inside = clip(polygon, planes)
-        sides_m = np.linalg.norm(np.diff(inside, axis=0), axis=1).sum()
-        if area_m2(inside) <= NO_AREA_M2 + 2 * sides_m * np.linalg.norm(lift):
+        if not wider_than(inside, hair_m):
             pieces.append(polygon)
             continue
         heights_m = inside @ planes[:, :3].T - planes[:, 3]
         for p in np.flatnonzero(heights_m.max(axis=0) > -100 * ON_PLANE_M):
             pieces.append(clip(polygon, -planes[p : p + 1]))
             polygon = clip(polygon, planes[p : p + 1])
-    return [piece for piece in pieces if area_m2(piece) > NO_AREA_M2]
+    return [piece for piece in pieces if wider_than(piece, hair_m)]

@@ -121,6 +121,12 @@ def if_less(typing: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
     return _lanewise(emit, x, y, then, otherwise)
 
 
+@intrinsic
+def lane(typing: Any, x: Any, k: Any) -> Any:
+    """The float in lane `k`."""
+    return types.float64(x, types.int32), lambda _, builder, __, args: builder.extract_element(*args)
+
+
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table = context.make_array(signature.args[0])(context, builder, args[0])
     return cgutils.get_item_pointer(context, builder, signature.args[0], table, list(args[1:3]))

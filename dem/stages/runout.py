@@ -19,7 +19,7 @@ from dem.stages.statics import DAMPED, settle
 
 TOLERANCE = 0.015
 HORIZON_STEPS = 6.0
-RADIANS_PER_STEP = 0.5  # of a contact's own vibration: its stiffness is capped to match the step
+RADIANS_PER_STEP = 0.7  # of a contact's own vibration: its stiffness is capped to match the step
 FRAME_S = 0.25
 AT_REST_M_S = 0.02
 

@@ -13,7 +13,7 @@ from dem.model import GRAVITY_M_S2, Model
 from dem.solver import STATIC_TOLERANCE, Shaking, Solver
 
 SAMPLES_PER_CYCLE = 200
-RING_DOWN_S = 0.5
+RING_DOWN_S = 0.25
 LONGEST_STEP_S = 1e-3
 
 

@@ -64,7 +64,7 @@ class Shake(Section):
     """The `shake` command: real seconds, with the whole joint law, under the first blast if any."""
 
     duration_s: Number | None = Field(default=None, gt=0, le=600)
-    """Default: the shaking and half a second more."""
+    """Default: the shaking and a quarter of a second more."""
     samples: int = Field(default=1000, ge=1, le=100_000)
     """The rows of its table. No step is longer than the time between two."""
 
@@ -97,7 +97,7 @@ class Runout(Section):
     """It stops sooner if all is at rest."""
     blocks: BlockCount | None = None
     """About this many. Default: `slide.blocks`, or true spacings up to 2000 blocks."""
-    damping_ratio: Share = 0.4
+    damping_ratio: Share = 0.3
     """Of the contacts' dashpots."""
     viscous_damping_per_s: NotNegative = 0.0
     """A drag F = -eta v on each block, with eta this times its mass. At 0, rock falls at g."""

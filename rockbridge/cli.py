@@ -2,7 +2,10 @@
 
 import typer
 
+from rockbridge.commands.forecast import forecast
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(forecast)
 
 
 @app.callback()

@@ -1,0 +1,1 @@
+"""Displacement forecasts and the time-of-failure warning. Start at `station.forecast_station`."""

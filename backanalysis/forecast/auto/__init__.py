@@ -1,0 +1,1 @@
+"""The default model: an LSTM pretrained on simulated creep, in a blend with simpler rules."""

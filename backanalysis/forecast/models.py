@@ -1,0 +1,36 @@
+"""Any model by its name."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from backanalysis.forecast.auto.blend import auto
+from backanalysis.forecast.auto.creep import creep
+from backanalysis.forecast.history import History
+from backanalysis.forecast.naive import RULES
+from backanalysis.forecast.papers.neural import train
+from backanalysis.forecast.scoring import Forecasts, calibrate
+from backanalysis.forecast.settings import ForecastSettings
+
+
+@dataclass(frozen=True)
+class Run:
+    forecasts: Forecasts
+    weights: dict[str, float] = field(default_factory=dict)  # of the blend, for `auto`
+    attention: pd.DataFrame | None = None
+
+
+def run_model(model: str, history: History, settings: ForecastSettings) -> Run:
+    """Forecast from every reading of the history."""
+    if model == "auto":
+        return Run(*auto(history, settings.seed))
+    if rule := (RULES | {"creep": creep}).get(model):
+        return Run(calibrate(history, rule(history)))
+    if model in ("arma", "bp", "svm"):
+        # Importing scikit-learn and statsmodels takes longer than a short forecast.
+        from backanalysis.forecast.papers.classical import arma, regress
+
+        movement_mm = arma(history) if model == "arma" else regress(model, history, settings)
+        return Run(calibrate(history, movement_mm))
+    trained = train(model, history, settings)
+    return Run(calibrate(history, trained.movement_mm), attention=trained.attention)

@@ -1,0 +1,1 @@
+"""The models of the two papers, their comparison models and their studies."""

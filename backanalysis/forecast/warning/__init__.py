@@ -1,0 +1,1 @@
+"""Is the slope heading for failure, and when?"""

@@ -1,0 +1,117 @@
+"""What the readings say at the last of them: speed, onset of acceleration and time left."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from backanalysis.forecast.cleaning import spikes
+from backanalysis.forecast.warning import inverse_velocity as law
+
+SPEED_READINGS = 4
+WINDOWS_AGREEING = 2
+OVER_SURVIVED = 1.5  # times the speed of the fastest earlier surge
+OVER_BACKWARD = 2.0  # times the speed at which the readings have run backwards, which is noise
+HOLD_READINGS, HOLD_SPEED = 40, 0.5  # a warning stands this long, unless the speed has halved
+# Of the time for which a warning has stood unconfirmed, when nothing else is known (Gott's rule).
+OVERDUE = np.array([0, 1, 19])
+
+
+@dataclass(frozen=True)
+class Trend:
+    """In the units of the readings."""
+
+    speed: float
+    onset: float | None = None
+    failure: np.ndarray | None = None  # the 5%, 50% and 95% times
+    held_from: float | None = None  # the last reading that bore a held warning out
+    precedented: bool = False  # only an earlier surge stands against a warning
+
+
+def trend(time: np.ndarray, value: np.ndarray, memo: dict[int, Trend] | None = None) -> Trend:
+    """A replay of one record can pass the same `memo` each time, to save repeating work."""
+    memo = {} if memo is None else memo
+
+    def after(count: int) -> Trend:
+        if count not in memo:
+            memo[count] = _verdict(time[:count], value[:count])
+        return memo[count]
+
+    # Slopes have failed days after they stopped speeding up, so a warning is not lifted at once.
+    latest, slowest = after(len(time)), np.inf
+    for count in range(len(time), max(len(time) - HOLD_READINGS, law.FEWEST_READINGS), -1):
+        then = after(count)
+        if then.failure is not None and count == len(time):
+            break
+        first = count - 2 * SPEED_READINGS
+        speed = abs(np.polyfit(time[first:count] - time[first], value[first:count], 1)[0])
+        slowest = min(slowest, speed)
+        if then.failure is not None and slowest >= HOLD_SPEED * speed:
+            last = time[count - 1]
+            failure = np.maximum(then.failure, time[-1] + OVERDUE * (time[-1] - last))
+            return replace(then, speed=latest.speed, failure=failure, held_from=last)
+    return latest
+
+
+def _verdict(time: np.ndarray, value: np.ndarray) -> Trend:
+    kept = ~spikes(value)
+    time, value = time[kept], value[kept]
+    speed = abs(np.polyfit(time[-SPEED_READINGS:] - time[-1], value[-SPEED_READINGS:], 1)[0])
+    # Either direction may be downhill, and an old offset may hide which.
+    for moved in (value, -value):
+        fits = law.fit_windows(time, moved)
+        if not fits or _slowing(time, moved, fits[0].start):
+            continue
+        paces = {fit.start: _pace(time, moved, fit.start) for fit in fits}
+        clear = [fit for fit in fits if paces[fit.start].above_noise]
+        if not clear:
+            continue
+        onset = _onset(time, moved, fits[-1])
+        failing = [fit for fit in clear if law.points_to_failure(fit)]
+        if sum(paces[fit.start].unprecedented for fit in failing) >= WINDOWS_AGREEING:
+            # Steady movement before the onset would make the curve look sharper than it is.
+            since = [fit for fit in fits if fit.start >= onset] or fits[:1]
+            return Trend(speed, onset, time[-1] + law.time_left(since, time[-1]))
+        return Trend(speed, onset, precedented=len(failing) >= WINDOWS_AGREEING)
+    return Trend(speed)
+
+
+def _slowing(time: np.ndarray, value: np.ndarray, start: float) -> bool:
+    """Whether the latest speed is clearly below the window's peak; a long fit would not notice."""
+    time, value = time[time >= start], value[time >= start]
+    lag = SPEED_READINGS - 1
+    spans = time[lag:] - time[:-lag]
+    speeds = (value[lag:] - value[:-lag]) / spans
+    noise = np.median(np.abs(np.diff(value, 2))) / spans  # about the error of each speed
+    return bool(speeds[-1] + 2 * noise[-1] < 0.8 * (speeds - 2 * noise).max())
+
+
+class Pace(NamedTuple):
+    above_noise: bool
+    unprecedented: bool  # faster than any surge that it came through before the window
+
+
+def _pace(time: np.ndarray, value: np.ndarray, start: float) -> Pace:
+    span = max((time[-1] - start) / 8, time[-1] - time[-3])
+    moved = -np.diff(np.interp(time[:, None] - span * np.arange(4), time, value))
+    # The median of three spans, so that a knock or a re-hung wire does not count as a surge.
+    survived = np.median(moved[time <= start], axis=1).max()
+    backward = -np.quantile(moved[:, 0], 0.02)
+    return Pace(moved[-1, 0] > OVER_BACKWARD * backward, moved[-1, 0] > OVER_SURVIVED * survived)
+
+
+def _onset(time: np.ndarray, value: np.ndarray, fit: law.Fit) -> float:
+    """The best date for a change from a steady rate to one that follows inverse velocity."""
+    length = time[-1] - fit.start
+    near = np.flatnonzero(time >= fit.start - length)
+    near = near[:: -(len(near) // 300 + 1)][::-1]
+    time, value = time[near], value[near]
+    steady = np.linalg.qr(np.c_[time**0, time - time[-1]])[0]
+    onsets = time[np.unique(np.linspace(0, len(time) - 3, 100).astype(int)), None]
+    scores = []
+    for left in fit.lead * length * np.geomspace(0.25, 4, 5):
+        gone = np.maximum(time - onsets, 0) / (time[-1] + left - onsets)
+        curves = -np.log1p(-gone) - gone
+        curves -= curves @ steady @ steady.T
+        scores.append(curves @ value / np.linalg.norm(curves, axis=1))
+    return float(onsets[np.max(scores, axis=0).argmax(), 0])

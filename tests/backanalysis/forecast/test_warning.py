@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from backanalysis.forecast.settings import ForecastSettings
+from backanalysis.forecast.warning.status import assess
+from scenarios.readers.monitoring import read_monitoring
+
+START, DAY = pd.Timestamp("2020-01-01"), pd.Timedelta(days=1)
+NOISE = np.random.default_rng(0).normal(0, 0.1, 300)
+
+
+def judge(values, step=DAY, late=0, **settings):
+    readings = pd.Series(values + NOISE[: len(values)], START + step * pd.RangeIndex(len(values)))
+    return assess(readings, readings.index[-1] + late * step, ForecastSettings(**settings))
+
+
+def failing(count):
+    """1 mm a step until step 60; then 1/v falls on a straight line to zero at step 100."""
+    time = np.arange(count)
+    return np.minimum(time, 60) - 40 * np.log((100 - np.maximum(time, 60)) / 40)
+
+
+@pytest.mark.parametrize("step", [DAY, pd.Timedelta(seconds=10)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_inverse_velocity_finds_the_failure_and_its_onset(step, sign):
+    warning = judge(sign * failing(96), step)
+    low, median, high = ((date - START) / step for date in warning.failure.values())
+    assert warning.status == "failure_indicated"
+    assert 95 <= low < 100 < high
+    assert median == pytest.approx(100, abs=1)
+    assert (warning.onset - START) / step == pytest.approx(60, abs=5)
+
+
+@pytest.mark.parametrize(
+    "rate",
+    [
+        np.ones(100),
+        np.zeros(100),
+        1 / np.arange(1, 101),
+        np.r_[np.ones(99), 200],  # a blunder in the last reading
+        np.r_[np.ones(95), 200, np.ones(4)],  # a knock
+        np.r_[np.ones(80), np.full(20, 5)],  # a new steady pace
+        np.r_[np.diff(failing(96)), 4, 2, 1, np.zeros(8)],  # a surge that has stopped
+    ],
+)
+def test_no_failure_is_read_into_other_shapes(rate):
+    assert judge(np.cumsum(rate)).failure is None
+
+
+def test_a_surge_like_one_it_survived_is_reported_as_accelerating():
+    surge = np.diff(failing(96))
+    warning = judge(np.cumsum(np.r_[np.full(30, 9), np.zeros(30), surge]))
+    assert (warning.status, warning.failure) == ("accelerating", None)
+    assert "as fast before" in warning.message
+
+
+def test_a_warning_is_held_while_the_slope_stays_fast():
+    warning = judge(np.cumsum(np.r_[np.diff(failing(96)), np.full(15, 5)]))
+    assert "held" in warning.message
+    assert warning.failure["high"] > warning.failure["median"] > START + 109 * DAY
+
+
+def test_a_stale_record_never_shows_as_safe():
+    steady, levels = np.arange(50.0), {"velocity_levels_mm_day": {"amber": 5}}
+    assert judge(steady, late=3).status == "no_failure_indicated"
+    stale = judge(steady, late=4, **levels)
+    assert (stale.status, stale.level) == ("stale", "unknown")
+    assert "No failure" not in stale.message
+    assert judge(steady, late=2, stale_after_days=1).stale
+    assert judge(failing(96), late=50).status == "failure_indicated"
+
+
+def test_the_highest_site_level_reached_is_named():
+    levels = {"red": 10, "amber": 2, "green": 0.5}
+    warning = judge(3 * np.arange(50.0), velocity_levels_mm_day=levels)
+    assert (warning.status, warning.level) == ("level_exceeded", "amber")
+    assert warning.velocity_mm_day == pytest.approx(3, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("name", "moment"),
+    [("kabasan", "2003-11-14 06:45"), ("century", "2014-02-18"), ("achoma", "2020-06-14")],
+)
+def test_real_failures_are_warned_of(real_data, name, moment):
+    record = read_monitoring(real_data / "monitoring" / f"{name}.csv")
+    readings = record.movement_mm(record.stations[0]).dropna().loc[: pd.Timestamp(moment)]
+    assert assess(readings, pd.Timestamp(moment), ForecastSettings()).failure

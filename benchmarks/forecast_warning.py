@@ -62,7 +62,11 @@ def real(data: Path, stem: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stems", nargs="*", default=[*FAILURES, "cleveland_mid", "cleveland_toe"])
+    parser.add_argument(
+        "stems",
+        nargs="*",
+        default=[*FAILURES, "cleveland_mid", "cleveland_toe", "bazimen", "lamosano"],
+    )
     parser.add_argument("--data", type=Path, default=DATA)
     options = parser.parse_args()
     for stem in options.stems:

@@ -4,7 +4,7 @@ import numpy as np
 
 SPIKE_SIZES = 8.0  # times the mean change over the readings before
 SPIKE_MEMORY = 30
-LSSVM_READINGS = 24
+LSSVM_READINGS = 5  # before a gap; more of them smooth the bend away
 
 
 def spikes(value: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from backanalysis.forecast.history import History
 
 MISS_RATE = 0.10
 LEARNING_RATE = 0.35  # change in the log of a band's width after a miss, one step ahead
-NARROWEST, WIDEST = 0.6, 30.0  # so that a quiet year cannot shrink a band to nothing
+NARROWEST, WIDEST = 0.4, 12.0  # so that a quiet year cannot shrink a band to nothing
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,19 @@ def calibrate(
         prior_mm = np.outer(np.cumsum(change_mm) / np.arange(1, len(change_mm) + 1), history.leads)
         total_mm = fading_sum(revealed(history, np.abs(error_mm)), 12) + 0.1 * prior_mm
         widths_mm = (2 * total_mm / (fading_sum(scored, 12) + 0.1),) * 2
-    below_mm, above_mm = widths_mm
-    needed = np.abs(error_mm) / (np.where(error_mm < 0, below_mm, above_mm) + 1e-12)
+    # Each side has its own factor: a surge is no reason to expect the slope to run backwards.
+    sides_mm = np.stack(widths_mm, axis=-1)
+    needed = error_mm[..., None] * [-1, 1] / (sides_mm + 1e-12)
     # Errors at long leads overlap and arrive late: reacting to each in full would overshoot.
-    rate = LEARNING_RATE / np.sqrt(history.leads)
-    factor, misses = np.ones_like(median_mm), np.zeros((len(median_mm) + 1, len(rate)))
-    current, lead = np.ones(len(rate)), np.arange(len(rate))
+    rate = LEARNING_RATE / np.maximum(np.sqrt(history.leads), history.leads / 3)[:, None]
+    factor, misses = np.ones_like(sides_mm), np.zeros((len(sides_mm) + 1, len(rate), 2))
+    current, lead = factor[0], np.arange(len(rate))
     for origin, known_at in enumerate(history.outcomes.known_at):
-        current = current * np.exp(rate * (misses[origin] - MISS_RATE * scored[origin]))
-        factor[origin] = current = np.clip(current, NARROWEST, WIDEST)
+        excess = misses[origin] - MISS_RATE / 2 * scored[origin, :, None]
+        factor[origin] = current = np.clip(current * np.exp(rate * excess), NARROWEST, WIDEST)
         misses[known_at, lead] += needed[origin] > current
-    return Forecasts(median_mm, median_mm - factor * below_mm, median_mm + factor * above_mm)
+    below_mm, above_mm = np.moveaxis(factor * sides_mm, -1, 0)
+    return Forecasts(median_mm, median_mm - below_mm, median_mm + above_mm)
 
 
 def score(history: History, forecasts: Forecasts) -> dict[int, dict[str, float | None]]:

@@ -56,7 +56,7 @@ def assess(readings_mm: pd.Series, now: pd.Timestamp, settings: ForecastSettings
     if found.held_from is not None:
         findings["failure_indicated"] += (
             f" The warning is held from {iso(date(found.held_from + 1e-7), interval)}: the "
-            "curve no longer fits, but the speed has not halved."
+            "curve no longer fits, but the speed over eight readings has not halved."
         )
     if stale:
         findings["stale"] = (

@@ -43,7 +43,7 @@ def trend(time: np.ndarray, value: np.ndarray, memo: dict[int, Trend] | None = N
         then = after(count)
         if then.failure is not None and count == len(time):
             break
-        first = count - 2 * SPEED_READINGS
+        first = count - law.FEWEST_READINGS  # over fewer, noise would keep lifting the warning
         speed = abs(np.polyfit(time[first:count] - time[first], value[first:count], 1)[0])
         slowest = min(slowest, speed)
         if then.failure is not None and slowest >= HOLD_SPEED * speed:
@@ -94,24 +94,29 @@ class Pace(NamedTuple):
 def _pace(time: np.ndarray, value: np.ndarray, start: float) -> Pace:
     span = max((time[-1] - start) / 8, time[-1] - time[-3])
     moved = -np.diff(np.interp(time[:, None] - span * np.arange(4), time, value))
-    # The median of three spans, so that a knock or a re-hung wire does not count as a surge.
-    survived = np.median(moved[time <= start], axis=1).max()
+    # A knock or a re-hung wire is no surge: take the median of three spans, and for brief surges
+    # one span of the record with its lone jumps cut down.
+    lasting = np.median(moved[time <= start], axis=1).max()
+    change = np.diff(value)
+    beside = np.abs(np.r_[0, change, 0])
+    calm = np.r_[0, np.cumsum(np.minimum(change, 3 * np.maximum(beside[2:], beside[:-2])))]
+    brief = (calm - np.interp(time - span, time, calm))[time <= start].max()
+    survived = max(OVER_SURVIVED * lasting, brief)
     backward = -np.quantile(moved[:, 0], 0.02)
-    return Pace(moved[-1, 0] > OVER_BACKWARD * backward, moved[-1, 0] > OVER_SURVIVED * survived)
+    return Pace(moved[-1, 0] > OVER_BACKWARD * backward, moved[-1, 0] > survived)
 
 
 def _onset(time: np.ndarray, value: np.ndarray, fit: law.Fit) -> float:
-    """The best date for a change from a steady rate to one that follows inverse velocity."""
+    """The best date for a change from a steady rate to one that grows, evenly or by the law."""
     length = time[-1] - fit.start
     near = np.flatnonzero(time >= fit.start - length)
     near = near[:: -(len(near) // 300 + 1)][::-1]
     time, value = time[near], value[near]
     steady = np.linalg.qr(np.c_[time**0, time - time[-1]])[0]
     onsets = time[np.unique(np.linspace(0, len(time) - 3, 100).astype(int)), None]
-    scores = []
-    for left in fit.lead * length * np.geomspace(0.25, 4, 5):
-        gone = np.maximum(time - onsets, 0) / (time[-1] + left - onsets)
-        curves = -np.log1p(-gone) - gone
-        curves -= curves @ steady @ steady.T
-        scores.append(curves @ value / np.linalg.norm(curves, axis=1))
-    return float(onsets[np.max(scores, axis=0).argmax(), 0])
+    since = np.maximum(time - onsets, 0)
+    gone = since / (time[-1] - onsets + fit.lead * length * np.geomspace(0.25, 4, 5)[:, None, None])
+    curves = np.r_[-np.log1p(-gone) - gone, [since**2]]
+    curves -= curves @ steady @ steady.T
+    scores = curves @ value / np.linalg.norm(curves, axis=-1)
+    return float(onsets[scores.max(0).argmax(), 0])

@@ -58,9 +58,14 @@ def test_bands_that_start_wrong_are_calibrated(width_mm):
 def test_auto_learns_a_rain_driven_site_in_any_unit_or_direction(site):
     history = prepare(site(), "A", 3).history
     run = run_model("auto", history, ForecastSettings())
+    # Future rain is pure chance, so the yardstick is the site's exact expected movement.
+    keep = np.exp(-1 / 4)
+    stored = lfilter([1 - keep], [1, -keep], site().table["rain_mm"])
+    lasting = keep + keep**2 + keep**3
+    exact_mm = 3 * 1.5 + 0.2 * (stored * lasting + 4.5 * (3 - lasting))
     own, drift = (
-        score(history, f)[3]["rmse_mm"]
-        for f in (run.forecasts, run_model("drift", history, ForecastSettings()).forecasts)
+        np.linalg.norm((movement_mm[:, -1] - exact_mm)[80:])
+        for movement_mm in (run.forecasts.median_mm, RULES["drift"](history))
     )
     assert own < 0.9 * drift
     mirrored = replace(history, station=Channel(history.time, 500 - 10 * history.station.value))

@@ -55,6 +55,11 @@ def test_a_surge_like_one_it_survived_is_reported_as_accelerating():
     assert "as fast before" in warning.message
 
 
+def test_a_yearly_surge_that_lasts_two_readings_is_not_a_failure():
+    year = [3, 3, 3, 5, 8, 30, 120, 60, 5, 3, 3, 3]
+    assert all(judge(np.cumsum(np.tile(year, 4))[:n]).failure is None for n in range(24, 49))
+
+
 def test_a_warning_is_held_while_the_slope_stays_fast():
     warning = judge(np.cumsum(np.r_[np.diff(failing(96)), np.full(15, 5)]))
     assert "held" in warning.message

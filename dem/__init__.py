@@ -17,3 +17,8 @@ numba.config.CACHE_DIR = str(
 
 SOLVER_DIGEST = hashlib.sha256(b"".join(_SOURCES)).hexdigest()[:12]
 """Changes with the physics, so that a stored run of another solver is never reused."""
+
+
+def is_compiled() -> bool:
+    """Whether kernels of these sources are in the disk cache."""
+    return any(Path(numba.config.CACHE_DIR).glob("*/*advance*"))

@@ -11,6 +11,8 @@ from dem.kernels.vec import Array
 from dem.measures import contact_points
 from dem.solver import Solver
 
+DOWN = np.array([0.0, 0.0, -1.0])
+
 
 class Joints(NamedTuple):
     bodies: Array  # (joints, 2); the ground is numbered after the last block
@@ -33,7 +35,9 @@ def find_joints(solver: Solver) -> Joints:
     centres = np.einsum("jp,jpk->jk", shares, corners[flush]) / area[:, None]
     materials = bodies[flush, s.MATERIAL]
     on_surface = np.isin(materials, solver.model.surface_materials)
-    return Joints(bodies[flush, :2], materials, on_surface, corners[flush], normals[flush], area, centres)
+    return Joints(
+        bodies[flush, :2], materials, on_surface, corners[flush], normals[flush], area, centres
+    )
 
 
 def grounded(joints: Joints, blocks: int) -> Array:
@@ -43,19 +47,27 @@ def grounded(joints: Joints, blocks: int) -> Array:
     return np.asarray(groups[:-1] == groups[-1])
 
 
-def sliding_direction(joints: Joints, blocks: int) -> Array:
-    """The way the mass would move as one, without friction: steepest descent along the ground."""
+def _ground_normals(joints: Joints, blocks: int) -> tuple[Array, Array]:
+    """Which joints are with the ground, and their normals out of it."""
+    based = joints.bodies.max(axis=1) == blocks
+    return based, joints.normals[based] * np.where(joints.bodies[based, :1] == blocks, 1, -1)
+
+
+def descent(joints: Joints, blocks: int) -> Array:
+    """The acceleration over g of the mass as one piece without friction: zero if it is locked."""
     from scipy.optimize import nnls
 
-    down, based = np.array([0.0, 0.0, -1.0]), joints.bodies.max(axis=1) == blocks
-    outward = joints.normals[based] * np.where(joints.bodies[based, :1] == blocks, 1, -1)
-    if len(outward) == 0:
-        return down
-    free = down + outward.T @ nnls(outward.T, -down)[0]
-    if np.linalg.norm(free) < 1e-3:  # locked or level: fall back on the lie of the surface
-        weights = joints.area_m2[based] * (joints.on_surface[based] + 1e-6)
-        mean = weights @ outward / np.linalg.norm(weights @ outward + 1e-300)
-        free = down + mean * mean[2]
+    normals = np.unique(_ground_normals(joints, blocks)[1].round(9), axis=0)
+    return DOWN + normals.T @ nnls(normals.T, -DOWN)[0] if len(normals) else DOWN
+
+
+def sliding_direction(joints: Joints, blocks: int) -> Array:
+    """Along that descent or, for a locked mass, down the mean of the sliding surface."""
+    free = descent(joints, blocks)
+    if np.linalg.norm(free) < 0.05:
+        based, normals = _ground_normals(joints, blocks)
+        mean = (joints.area_m2 * (joints.on_surface + 1e-9))[based] @ normals
+        free = DOWN + mean * mean[2] / (mean @ mean + 1e-300)
     return free / np.linalg.norm(free) if np.linalg.norm(free) > 1e-6 else np.array([1.0, 0.0, 0.0])
 
 

@@ -111,7 +111,9 @@ def tabulate_materials(materials: Sequence[Material], clock_step_s: float) -> Ar
         entry[NORMAL_STIFFNESS] = m.normal_stiffness_pa_m
         entry[SHEAR_RATIO] = m.shear_stiffness_pa_m / m.normal_stiffness_pa_m
         entry[[COHESION, FRICTION, TENSION]] = m.cohesion_pa, m.friction, m.tension_pa
-        entry[RESIDUAL_FRICTION] = m.friction if m.residual_friction is None else m.residual_friction
+        entry[RESIDUAL_FRICTION] = (
+            m.friction if m.residual_friction is None else m.residual_friction
+        )
         # A bond of 1 is intact; any less has the residual friction and that share of the cohesion.
         if m.residual_cohesion_pa is not None and m.cohesion_pa > m.residual_cohesion_pa:
             entry[RESIDUAL_BOND] = m.residual_cohesion_pa / m.cohesion_pa

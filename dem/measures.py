@@ -115,7 +115,10 @@ class Audit:
         """Stop a run in which the blocks move with more energy than they were ever given."""
         solver = self._solver
         kinetic = kinetic_energy_j(solver)
-        given_j = abs(solver.blocks.ledger[:, s.WORK_DONE].sum() - self._start[0]) + self._start[1:3].sum()
+        given_j = (
+            abs(solver.blocks.ledger[:, s.WORK_DONE].sum() - self._start[0])
+            + self._start[1:3].sum()
+        )
         noise_j = 9.81 * solver.model.mass_kg @ solver.model.size_m * solver.dials.tolerance
         if kinetic.sum() > 1.5 * given_j + noise_j:
             raise UnstableError(

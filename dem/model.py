@@ -44,7 +44,10 @@ class Model:
 
 
 def assemble(
-    cells: Sequence[Cell], ground: Facets, materials: Sequence[Material], density_kg_m3: Array | float
+    cells: Sequence[Cell],
+    ground: Facets,
+    materials: Sequence[Material],
+    density_kg_m3: Array | float,
 ) -> Model:
     extent_m = np.ptp(ground.corners[:, :2], axis=0).max() if len(ground.counts) else 1.0
     atlas = chart(ground, cell_m=extent_m / np.sqrt(len(ground.counts) + 1))

@@ -61,7 +61,9 @@ class Solver:
         self._strained_at = 0.0, 0.0
         self._load_age, self._searched_at = -math.inf, 0
         self._skin_m = SKIN * model.typical_size_m
-        self._slack_m = self._skin_m / 2 - FARTHEST_UNSEEN * min(model.size_m.max(), 2 * model.typical_size_m)
+        self._slack_m = self._skin_m / 2 - FARTHEST_UNSEEN * min(
+            model.size_m.max(), 2 * model.typical_size_m
+        )
         self._spare_pairs = s.empty_pairs(model.blocks, 0)
         self._found = np.zeros((2 * self.parts, len(model.shapes.spans) + 1), np.int32)
         width = (2 * int(model.shapes.spans[:, EDGES].max()) + 23) // 8 * 8
@@ -104,7 +106,9 @@ class Solver:
         With true masses and true stiffness, `dials.step_s` is only the longest step allowed.
         """
         changed = (dials.pair_rate_s2, dials.damping_ratio, dials.tolerance) != (
-            self.dials.pair_rate_s2, self.dials.damping_ratio, self.dials.tolerance
+            self.dials.pair_rate_s2,
+            self.dials.damping_ratio,
+            self.dials.tolerance,
         )
         self.dials, self._scaled, self._cap_step_s = dials, scaled, cap_step_s
         self._longest_step_s, self.time_s, self.shaking = dials.step_s, 0.0, STILL
@@ -112,7 +116,9 @@ class Solver:
         self.blocks.ledger[:] = 0
         lightness = np.inf if scaled else 1.0
         moving = self.present & ~self.held
-        self.blocks.traits[:-1, s.LIGHTNESS : s.LIGHTNESS + 2] = np.where(moving, lightness, 0)[:, None]
+        self.blocks.traits[:-1, s.LIGHTNESS : s.LIGHTNESS + 2] = np.where(moving, lightness, 0)[
+            :, None
+        ]
         if changed:
             self.pairs.memory[:, REACH] = -np.inf
         self._search()
@@ -132,7 +138,9 @@ class Solver:
         owner = (self.pairs.spans[:, 0] <= p) & (p < self.pairs.spans[:, 1])
         return max(float(depths_m[p]), 0.0), int(owner.argmax()), int(self.pairs.ids[p, s.OTHER])
 
-    def set_materials(self, materials: Sequence[Material], clock_step_s: float | None = None) -> None:
+    def set_materials(
+        self, materials: Sequence[Material], clock_step_s: float | None = None
+    ) -> None:
         """Change strengths. To a viscous joint a step lasts `clock_step_s`, or else its true time."""
         self.materials, self._clock_step_s = tuple(materials), clock_step_s
         self.table = tabulate_materials(materials, clock_step_s or self.dials.step_s)
@@ -196,7 +204,9 @@ class Solver:
         farthest_m = mark_blocks(self.blocks, self.dials)
         if math.isnan(farthest_m):
             block = int(np.argmin(np.isfinite(self.blocks.motion).all(axis=1)))
-            raise UnstableError(f"block {block + 1}'s motion stopped being finite at step {self.steps}")
+            raise UnstableError(
+                f"block {block + 1}'s motion stopped being finite at step {self.steps}"
+            )
         if relist or farthest_m > self._slack_m:
             self._list_pairs()
         self._refresh(newcomers=False)
@@ -218,7 +228,15 @@ class Solver:
         grid = sort_into_grid(self.blocks.motion, traits, 1.3 * self._skin_m)
         while True:
             new = self._spare_pairs
-            arguments = self.blocks, grid, self.model.atlas, self.pairs, new, self._skin_m, self._found
+            arguments = (
+                self.blocks,
+                grid,
+                self.model.atlas,
+                self.pairs,
+                new,
+                self._skin_m,
+                self._found,
+            )
             if self.parts > 1:
                 needed = threads.list_pairs_threaded(*arguments, self.parts)
             else:
@@ -231,7 +249,14 @@ class Solver:
         self.blocks.marks[:-1, s.LISTED_POSITION : s.LISTED_POSITION + 3] = self.position_m
 
     def _refresh(self, newcomers: bool) -> None:
-        arguments = self.model.shapes, self.blocks, self.pairs, self.contacts, self.table, self.dials
+        arguments = (
+            self.model.shapes,
+            self.blocks,
+            self.pairs,
+            self.contacts,
+            self.table,
+            self.dials,
+        )
         if self.parts > 1:
             threads.refresh_pairs_threaded(*arguments, self._work, newcomers)
         else:
@@ -280,7 +305,11 @@ def _at_rest(model: Model) -> s.Blocks:
     from scipy.spatial.transform import Rotation
 
     count, solids = model.blocks, model.solids
-    motion, traits, marks = s.aligned(count + 1, 32), s.aligned(count + 1, 12), s.aligned(count + 1, 16)
+    motion, traits, marks = (
+        s.aligned(count + 1, 32),
+        s.aligned(count + 1, 12),
+        s.aligned(count + 1, 16),
+    )
     axes = np.concatenate([solids.axes, np.eye(3)[None]])
     motion[:-1, s.POSITION : s.POSITION + 3] = solids.centre_m
     motion[:, s.ROTATION : s.ROTATION + 9] = axes.reshape(-1, 9)
@@ -292,4 +321,12 @@ def _at_rest(model: Model) -> s.Blocks:
     ]
     traits[:-1, s.LIGHTNESS : s.PRESENT + 1] = 1
     traits[-1, s.SIZE] = np.inf
-    return s.Blocks(motion, traits, marks, np.zeros(count + 1), np.zeros(count + 1), np.zeros((count, 12)), np.zeros((count, 3)))
+    return s.Blocks(
+        motion,
+        traits,
+        marks,
+        np.zeros(count + 1),
+        np.zeros(count + 1),
+        np.zeros((count, 12)),
+        np.zeros((count, 3)),
+    )

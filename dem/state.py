@@ -11,7 +11,16 @@ from dem.kernels.vec import Array, Matrix, Quat, row
 POSITION, VELOCITY, SPIN, ROTATION, QUAT = 0, 3, 6, 9, 18
 MOMENTUM, MEAN_VELOCITY, MEAN_MOMENTUM = 22, 25, 28  # angular momentum, and two running means
 # Blocks.traits. LIGHTNESS (moving, turning) multiplies the inverse mass and inertia.
-INVERSE_MASS, INVERSE_INERTIA, MASS, RADIUS, SIZE, LIGHTNESS, SHAKE, PRESENT = 0, 1, 4, 5, 6, 7, 9, 10
+INVERSE_MASS, INVERSE_INERTIA, MASS, RADIUS, SIZE, LIGHTNESS, SHAKE, PRESENT = (
+    0,
+    1,
+    4,
+    5,
+    6,
+    7,
+    9,
+    10,
+)
 # Blocks.marks, as of the last search. ODOMETER bounds the path of any point of the block.
 SEEN_POSITION, SEEN_QUAT, ODOMETER, RIM_SPEED, LISTED_POSITION = 0, 3, 7, 8, 9
 # Flags there: one of its pairs WANTS_SLOT; one of its contacts has changed.
@@ -51,7 +60,9 @@ class Pairs(NamedTuple):
     spans: Array  # (blocks, 2) first and end
     ids: Array  # (capacity, 2)
     clearance_m: Array  # (capacity,) the sum of odometers at which a pair that is APART could meet
-    memory: Array  # (capacity, 8) APART: the axis that parts them; otherwise the last pose and reach
+    memory: (
+        Array  # (capacity, 8) APART: the axis that parts them; otherwise the last pose and reach
+    )
 
 
 class Contacts(NamedTuple):

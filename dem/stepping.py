@@ -9,13 +9,49 @@ from dem.contact.search import turn_between
 from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import get, lane, load, spread
 from dem.kernels.vec import (
-    Array, Matrix, Quat, Vec, add, along, compose, cross, dot, row, scale, set_row, sub, times, turn,
+    Array,
+    Matrix,
+    Quat,
+    Vec,
+    add,
+    along,
+    compose,
+    cross,
+    dot,
+    row,
+    scale,
+    set_row,
+    sub,
+    times,
+    turn,
     turn_back,
 )
 from dem.state import (
-    INVERSE_INERTIA, INVERSE_MASS, LIGHTNESS, LOST_IN_CONTACTS, LOST_TO_DAMPING, MASS, MEAN_MOMENTUM,
-    MEAN_VELOCITY, MOMENTUM, POSITION, QUAT, RADIUS, ROTATION, SEEN_POSITION, SEEN_QUAT, SHAKE, SIZE,
-    SPIN, VELOCITY, WORK_DONE, Blocks, Contacts, Dials, quat, rotation,
+    INVERSE_INERTIA,
+    INVERSE_MASS,
+    LIGHTNESS,
+    LOST_IN_CONTACTS,
+    LOST_TO_DAMPING,
+    MASS,
+    MEAN_MOMENTUM,
+    MEAN_VELOCITY,
+    MOMENTUM,
+    POSITION,
+    QUAT,
+    RADIUS,
+    ROTATION,
+    SEEN_POSITION,
+    SEEN_QUAT,
+    SHAKE,
+    SIZE,
+    SPIN,
+    VELOCITY,
+    WORK_DONE,
+    Blocks,
+    Contacts,
+    Dials,
+    quat,
+    rotation,
 )
 
 FARTHEST_UNSEEN = 0.15  # of its size: no block moves farther than this between searches
@@ -62,7 +98,10 @@ def move_blocks(
     for i in range(first, end):
         if get(traits, i, LIGHTNESS) == 0:
             continue
-        applied = scale(along((0.0, 0.0, -dials.gravity_m_s2), shaking, -get(traits, i, SHAKE)), get(traits, i, MASS))
+        applied = scale(
+            along((0.0, 0.0, -dials.gravity_m_s2), shaking, -get(traits, i, SHAKE)),
+            get(traits, i, MASS),
+        )
         twist = (0.0, 0.0, 0.0)
         if age >= 0:
             applied = add(applied, along(row(blocks.loads, i, 0), row(blocks.loads, i, 6), age))
@@ -74,7 +113,11 @@ def move_blocks(
         force = add(applied, (lane(low, 0), lane(low, 1), lane(low, 2)))
         moment, heat = add(twist, (lane(low, 3), lane(high, 0), lane(high, 1))), lane(high, 2)
 
-        was_velocity, was_spin, was_momentum = row(motion, i, VELOCITY), row(motion, i, SPIN), row(motion, i, MOMENTUM)
+        was_velocity, was_spin, was_momentum = (
+            row(motion, i, VELOCITY),
+            row(motion, i, SPIN),
+            row(motion, i, MOMENTUM),
+        )
         pushing, turning = force, moment
         if dials.local_damping > 0:
             pushing = _against(force, was_velocity, dials.local_damping)
@@ -94,13 +137,21 @@ def move_blocks(
         rate = times(compliance, own_momentum)
         rate = times(compliance, along(own_momentum, cross(own_momentum, rate), step_s / 2))
         if dials.top_speed < math.inf:
-            stride2 = (dot(velocity, velocity) + dot(rate, rate) * get(traits, i, RADIUS) ** 2) * step_s**2
+            stride2 = (
+                dot(velocity, velocity) + dot(rate, rate) * get(traits, i, RADIUS) ** 2
+            ) * step_s**2
             if stride2 > (dials.top_speed * get(traits, i, SIZE)) ** 2:
                 slower = dials.top_speed * get(traits, i, SIZE) / math.sqrt(stride2)
-                velocity, momentum, rate = scale(velocity, slower), scale(momentum, slower), scale(rate, slower)
+                velocity, momentum, rate = (
+                    scale(velocity, slower),
+                    scale(momentum, slower),
+                    scale(rate, slower),
+                )
         spin = turn(frame, rate)
         half = scale(rate, step_s / 2)
-        w, x, y, z = compose(quat(motion, i, QUAT), (1 - dot(half, half) / 2, half[0], half[1], half[2]))
+        w, x, y, z = compose(
+            quat(motion, i, QUAT), (1 - dot(half, half) / 2, half[0], half[1], half[2])
+        )
         shrink = 1.5 - (w * w + x * x + y * y + z * z) / 2  # one Newton step to unit length
         turned = w * shrink, x * shrink, y * shrink, z * shrink
         position = along(row(motion, i, POSITION), velocity, step_s)
@@ -114,7 +165,10 @@ def move_blocks(
             set_row(motion, i, ROTATION + 3 * k, frame[k])
         motion[i, QUAT], motion[i, QUAT + 1], motion[i, QUAT + 2], motion[i, QUAT + 3] = turned
 
-        path, swing = scale(add(was_velocity, velocity), step_s / 2), scale(add(was_spin, spin), step_s / 2)
+        path, swing = (
+            scale(add(was_velocity, velocity), step_s / 2),
+            scale(add(was_spin, spin), step_s / 2),
+        )
         blocks.ledger[i, WORK_DONE] += dot(applied, path) + dot(twist, swing)
         blocks.ledger[i, LOST_IN_CONTACTS] += heat
         if dials.drag_per_s + dials.local_damping > 0:
@@ -123,7 +177,9 @@ def move_blocks(
             blocks.ledger[i, LOST_TO_DAMPING] += dot(resisted, path) + dot(braked, swing)
 
         gone = sub(position, row(marks, i, SEEN_POSITION))
-        gone_m2 = dot(gone, gone) + get(traits, i, RADIUS) ** 2 * turn_between(turned, quat(marks, i, SEEN_QUAT))
+        gone_m2 = dot(gone, gone) + get(traits, i, RADIUS) ** 2 * turn_between(
+            turned, quat(marks, i, SEEN_QUAT)
+        )
         unseen = max(unseen, gone_m2 / get(traits, i, SIZE) ** 2)
     return unseen
 
@@ -137,8 +193,14 @@ def search_is_due(dials: Dials, unseen: float, steps_since_search: int) -> bool:
 
 @kernel
 def advance(
-    blocks: Blocks, contacts: Contacts, table: Array, dials: Dials, shaking: Array, steps: int,
-    age: float, steps_since_search: int,
+    blocks: Blocks,
+    contacts: Contacts,
+    table: Array,
+    dials: Dials,
+    shaking: Array,
+    steps: int,
+    age: float,
+    steps_since_search: int,
 ) -> tuple[int, bool]:
     """Take up to `steps` steps. Returns how many, and whether a search is due.
 

@@ -27,8 +27,15 @@ def _share(count: int, part: int, parts: int) -> tuple[int, int]:
 
 @threaded
 def advance_threaded(
-    blocks: Blocks, contacts: Contacts, table: Array, dials: Dials, shaking: Array, steps: int,
-    age: float, steps_since_search: int, parts: int,
+    blocks: Blocks,
+    contacts: Contacts,
+    table: Array,
+    dials: Dials,
+    shaking: Array,
+    steps: int,
+    age: float,
+    steps_since_search: int,
+    parts: int,
 ) -> tuple[int, bool]:
     count, slots, unseen = len(blocks.ledger), np.int64(contacts.link_start[-1]), np.empty(parts)
     for step in range(steps):
@@ -46,31 +53,53 @@ def advance_threaded(
 
 @threaded
 def list_pairs_threaded(
-    blocks: Blocks, grid: Grid, atlas: Atlas, old: Pairs, new: Pairs, skin_m: float, scratch: Array, parts: int
+    blocks: Blocks,
+    grid: Grid,
+    atlas: Atlas,
+    old: Pairs,
+    new: Pairs,
+    skin_m: float,
+    scratch: Array,
+    parts: int,
 ) -> int:
     frame, start, members, spheres = grid
     needs = np.empty(parts, np.int64)
     for part in prange(parts):
         bins = frame, start, members, spheres
-        needs[part] = list_pairs(blocks, bins, atlas, old, new, skin_m, scratch, np.int64(part), parts)
+        needs[part] = list_pairs(
+            blocks, bins, atlas, old, new, skin_m, scratch, np.int64(part), parts
+        )
     return int(max(needs))
 
 
 @threaded
 def refresh_pairs_threaded(
-    shapes: Shapes, blocks: Blocks, pairs: Pairs, contacts: Contacts, table: Array, dials: Dials,
-    work: Array, newcomers: bool,
+    shapes: Shapes,
+    blocks: Blocks,
+    pairs: Pairs,
+    contacts: Contacts,
+    table: Array,
+    dials: Dials,
+    work: Array,
+    newcomers: bool,
 ) -> None:
     count, parts = len(pairs.spans), len(work)
     for part in prange(parts):
         for first in range(np.int64(part) * BLOCKS_PER_BATCH, count, parts * BLOCKS_PER_BATCH):
             end = min(first + BLOCKS_PER_BATCH, count)
-            refresh_pairs(shapes, blocks, pairs, contacts, table, dials, work[part], first, end, newcomers)
+            refresh_pairs(
+                shapes, blocks, pairs, contacts, table, dials, work[part], first, end, newcomers
+            )
 
 
 @threaded
 def measure_strain_threaded(
-    blocks: Blocks, contacts: Contacts, table: Array, step_s: float, turning_share: float, parts: int
+    blocks: Blocks,
+    contacts: Contacts,
+    table: Array,
+    step_s: float,
+    turning_share: float,
+    parts: int,
 ) -> None:
     for part in prange(parts):
         first, end = _share(len(blocks.ledger), part, parts)

@@ -2,9 +2,11 @@
 
 import typer
 
+from rockbridge.commands import stages
 from rockbridge.commands.forecast import forecast
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+stages.register(app)
 app.command()(forecast)
 
 

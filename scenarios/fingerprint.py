@@ -15,12 +15,16 @@ _SIDE_FILES = (".prj", ".dbf", ".shx", ".tfw")  # these change what their namesa
 
 
 def fingerprint(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[
+        :16
+    ]
 
 
 def file_digest(path: Path) -> str:
     if not path.is_file():
-        raise InputError(f"{path}: no such file. Paths in a scenario are relative to its own folder")
+        raise InputError(
+            f"{path}: no such file. Paths in a scenario are relative to its own folder"
+        )
     status = path.stat()
     return _digest(path.resolve(), status.st_size, status.st_mtime_ns)
 
@@ -33,7 +37,9 @@ def _digest(path: Path, size: int, changed_ns: int) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Path):
-        beside = [file_digest(side) for side in map(value.with_suffix, _SIDE_FILES) if side.is_file()]
+        beside = [
+            file_digest(side) for side in map(value.with_suffix, _SIDE_FILES) if side.is_file()
+        ]
         return [value.suffix.lower(), file_digest(value), *beside]
     if isinstance(value, np.ndarray):
         return hashlib.sha256(np.ascontiguousarray(value)).hexdigest()

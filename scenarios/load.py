@@ -29,7 +29,9 @@ def built_in_cases() -> list[str]:
     return sorted(path.parent.name for path in CASES.glob("*/scenario.toml"))
 
 
-def load_scenario(name_or_path: str | Path, overrides: Sequence[str] = (), seed: int | None = None) -> Scenario:
+def load_scenario(
+    name_or_path: str | Path, overrides: Sequence[str] = (), seed: int | None = None
+) -> Scenario:
     """Read a TOML file, a folder's `scenario.toml` or a built-in case, with `KEY=VALUE` changes."""
     path = Path(name_or_path)
     if not path.is_file():

@@ -9,8 +9,21 @@ from dem.geometry.shapes import EDGE, EDGES, FACE, FACES, VERTEX, VERTICES, Shap
 from dem.kernels.flags import inline
 from dem.kernels.lanes import WIDTH, get, greatest, if_less, least, load, magnitude, spread, store
 from dem.kernels.vec import (
-    Array, Matrix, Vec, add, along, column, columns, cross, dot, scale, set_column, sub,
-    turn, turn_back, unit,
+    Array,
+    Matrix,
+    Vec,
+    add,
+    along,
+    column,
+    columns,
+    cross,
+    dot,
+    scale,
+    set_column,
+    sub,
+    turn,
+    turn_back,
+    unit,
 )
 
 # Rows of the scratch table. A placed shape is three rows of points, then PLANES: four of planes.
@@ -67,7 +80,9 @@ def best_face(work: Array, side: int, faces: int, other: int, vertices: int) -> 
 
 
 @inline
-def edge_of(work: Array, side: int, shapes: Shapes, shape: int, e: int) -> tuple[Vec, Vec, Vec, Vec]:
+def edge_of(
+    work: Array, side: int, shapes: Shapes, shape: int, e: int
+) -> tuple[Vec, Vec, Vec, Vec]:
     """An edge's two ends, and two vectors that every outward normal along it has on its side."""
     if shapes.spans[shape, FACES] == 1:
         following = e + 1 if e + 1 < shapes.spans[shape, EDGES] else 0
@@ -77,13 +92,23 @@ def edge_of(work: Array, side: int, shapes: Shapes, shape: int, e: int) -> tuple
     v0, v1, f0, f1 = _edge_ids(shapes, shape, e)
     n0, n1 = column(work, side + PLANES, f0), column(work, side + PLANES, f1)
     cosine = dot(n0, n1)
-    return column(work, side, v0), column(work, side, v1), along(n1, n0, -cosine), along(n0, n1, -cosine)
+    return (
+        column(work, side, v0),
+        column(work, side, v1),
+        along(n1, n0, -cosine),
+        along(n0, n1, -cosine),
+    )
 
 
 @inline
 def _edge_ids(shapes: Shapes, shape: int, e: int) -> tuple[int, int, int, int]:
     at = shapes.spans[shape, EDGE] + e
-    return get(shapes.edges, at, 0), get(shapes.edges, at, 1), get(shapes.edges, at, 2), get(shapes.edges, at, 3)
+    return (
+        get(shapes.edges, at, 0),
+        get(shapes.edges, at, 1),
+        get(shapes.edges, at, 2),
+        get(shapes.edges, at, 3),
+    )
 
 
 @inline

@@ -10,13 +10,44 @@ from dem.geometry.shapes import FACE, Shapes
 from dem.kernels.flags import inline
 from dem.kernels.lanes import WIDTH, greatest, if_less, least, load, magnitude, spread, store, total
 from dem.kernels.vec import (
-    Array, add, along, column, columns, dot, packed, row, scale, set_column, set_packed, set_row, sub,
-    summed, turn_back,
+    Array,
+    add,
+    along,
+    column,
+    columns,
+    dot,
+    packed,
+    row,
+    scale,
+    set_column,
+    set_packed,
+    set_row,
+    sub,
+    summed,
+    turn_back,
 )
 from dem.materials import DILATION, LATER, NORMAL_STIFFNESS, RESIDUAL_BOND
 from dem.state import (
-    ANCHOR, AREA, BOND, BRAKING, DASHPOT, INCIDENT, INVERSE_MASS, MATERIAL, NORMAL, OFFSET, POSITION,
-    REFERENCE, SHEAR, SLIP, SOFTENING, SPRING, Blocks, Contacts, Dials, rotation,
+    ANCHOR,
+    AREA,
+    BOND,
+    BRAKING,
+    DASHPOT,
+    INCIDENT,
+    INVERSE_MASS,
+    MATERIAL,
+    NORMAL,
+    OFFSET,
+    POSITION,
+    REFERENCE,
+    SHEAR,
+    SLIP,
+    SOFTENING,
+    SPRING,
+    Blocks,
+    Contacts,
+    Dials,
+    rotation,
 )
 
 FULL_AREA = 0.1  # of a block's size squared: where a capped contact reaches its whole stiffness
@@ -26,8 +57,18 @@ SEATING = 0.25  # of the tolerance: the overlap that one search may add to a con
 
 @inline
 def write_contact(
-    work: Array, shapes: Shapes, blocks: Blocks, contacts: Contacts, table: Array, dials: Dials,
-    c: int, a: int, b: int, patch: Patch, size_m: float, margin_m: float,
+    work: Array,
+    shapes: Shapes,
+    blocks: Blocks,
+    contacts: Contacts,
+    table: Array,
+    dials: Dials,
+    c: int,
+    a: int,
+    b: int,
+    patch: Patch,
+    size_m: float,
+    margin_m: float,
 ) -> bool:
     """Fill slot `c` from the patch between block `a` and shape `b`. True if it must be redone soon."""
     motion, bodies, points = blocks.motion, contacts.bodies, contacts.points
@@ -48,7 +89,9 @@ def write_contact(
             # Rounding in the user's coordinates is no gap and no overlap.
             corners, gaps, bond = along(corners, normal, none - gaps), none, spread(1.0)
             if not on_ground:
-                kind = shapes.materials[shapes.spans[a if patch.side == A else b, FACE] + patch.face]
+                kind = shapes.materials[
+                    shapes.spans[a if patch.side == A else b, FACE] + patch.face
+                ]
     elif bodies[c, REFERENCE] >= 0:
         old_reference, old_incident = bodies[c, REFERENCE], bodies[c, INCIDENT]
         old_normal, _, arm, old_gaps = locate(motion, points, c, old_reference, old_incident)

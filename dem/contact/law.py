@@ -6,18 +6,51 @@ from dem import materials as m
 from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import get, greatest, if_less, load, root, spread, store, total
 from dem.kernels.vec import (
-    Array, Real, Vec, add, along, cross, dot, packed, row, scale, set_packed, set_row, sub, summed, turn,
+    Array,
+    Real,
+    Vec,
+    add,
+    along,
+    cross,
+    dot,
+    packed,
+    row,
+    scale,
+    set_packed,
+    set_row,
+    sub,
+    summed,
+    turn,
 )
 from dem.state import (
-    ANCHOR, AREA, BOND, BRAKING, DASHPOT, INCIDENT, MATERIAL, NORMAL, OFFSET, POSITION, REFERENCE, SHEAR, SLIP,
-    SOFTENING, SPIN, SPRING, VELOCITY, Contacts, rotation,
+    ANCHOR,
+    AREA,
+    BOND,
+    BRAKING,
+    DASHPOT,
+    INCIDENT,
+    MATERIAL,
+    NORMAL,
+    OFFSET,
+    POSITION,
+    REFERENCE,
+    SHEAR,
+    SLIP,
+    SOFTENING,
+    SPIN,
+    SPRING,
+    VELOCITY,
+    Contacts,
+    rotation,
 )
 
 STEEPEST_ROUGH_RAD = math.radians(70)  # Barton's limit, where the normal stress is low
 
 
 @inline
-def locate(motion: Array, points: Array, c: int, reference: int, incident: int) -> tuple[Vec, Vec, Vec, Real]:
+def locate(
+    motion: Array, points: Array, c: int, reference: int, incident: int
+) -> tuple[Vec, Vec, Vec, Real]:
     """The normal, the offset between centres, and the points' arms (from the incident) and gaps."""
     normal = turn(rotation(motion, reference), row(points, c, NORMAL))
     apart = sub(row(motion, incident, POSITION), row(motion, reference, POSITION))
@@ -51,7 +84,9 @@ def apply_joint_law(
         bond = load(points, c, BOND)
         elastic = none - spring * gap
         stored, braking = packed(points, c, SHEAR), load(points, c, BRAKING)
-        if greatest(max(elastic, bond + braking * braking + dot(stored, stored))) <= 0:  # idle, as many are in a runout
+        if (
+            greatest(max(elastic, bond + braking * braking + dot(stored, stored))) <= 0
+        ):  # idle, as many are in a runout
             for side in range(2 * c, 2 * c + 2):
                 store(loads, side, 0, none)
                 store(loads, side, 4, none)
@@ -73,7 +108,9 @@ def apply_joint_law(
         push = max(held + closing * (get(points, c, DASHPOT) * per_step), none - tension)
         push = if_less(0.0, reserve, push, held)
 
-        friction = if_less(bond, 1.0, get(table, kind, m.RESIDUAL_FRICTION), get(table, kind, m.FRICTION))
+        friction = if_less(
+            bond, 1.0, get(table, kind, m.RESIDUAL_FRICTION), get(table, kind, m.FRICTION)
+        )
         if get(table, kind, m.ROUGH_SHARE) > 0:
             friction = friction + rough_friction(table, kind, total(push) / total(area))
         cohesion = max(area * bond * get(table, kind, m.COHESION) + min(reserve, 0.0), 0.0)
@@ -84,7 +121,9 @@ def apply_joint_law(
         shear = along(shear, normal, none - dot(shear, normal))
         trial = root(dot(shear, shear) + 1e-30)
         overstress = max(trial - strength, 0.0) * get(table, kind, m.OVERSTRESS_KEPT)
-        carried = min(trial, strength + min(overstress, strength * get(table, kind, m.OVERSTRESS_LIMIT)))
+        carried = min(
+            trial, strength + min(overstress, strength * get(table, kind, m.OVERSTRESS_LIMIT))
+        )
         per_trial = 1.0 / trial
         slip = (trial - carried) / (shear_spring + 1e-30)
         # By the trapezoid rule, as the integrator sees it.
@@ -116,7 +155,9 @@ def apply_joint_law(
 
 
 @kernel
-def point_states(motion: Array, contacts: Contacts, places: Array, normals: Array, gaps: Array) -> None:
+def point_states(
+    motion: Array, contacts: Contacts, places: Array, normals: Array, gaps: Array
+) -> None:
     """Write each contact's points (packed, in the world), normal and four gaps."""
     for c in range(len(gaps)):
         a, b = contacts.bodies[c, REFERENCE], contacts.bodies[c, INCIDENT]

@@ -9,7 +9,9 @@ from dem.state import OTHER, POSITION, SIZE, Blocks, Pairs, rotation
 
 
 @kernel
-def measure_overlaps(shapes: Shapes, blocks: Blocks, pairs: Pairs, work: Array, depths_m: Array) -> None:
+def measure_overlaps(
+    shapes: Shapes, blocks: Blocks, pairs: Pairs, work: Array, depths_m: Array
+) -> None:
     """Write the depth of each listed pair's overlap, or a number below zero."""
     motion = blocks.motion
     for a in range(len(pairs.spans)):

@@ -9,8 +9,19 @@ from dem.kernels.flags import builder, inline, kernel
 from dem.kernels.lanes import get, load, store
 from dem.kernels.vec import Array, Vec, dot, row, set_row, sub, unit
 from dem.state import (
-    APART, CHANGED, INCIDENT, OTHER, POINT_COLUMNS, POSITION, PRESENT, RADIUS, REFERENCE, SLOT,
-    Blocks, Contacts, Pairs,
+    APART,
+    CHANGED,
+    INCIDENT,
+    OTHER,
+    POINT_COLUMNS,
+    POSITION,
+    PRESENT,
+    RADIUS,
+    REFERENCE,
+    SLOT,
+    Blocks,
+    Contacts,
+    Pairs,
 )
 
 Grid = tuple[Array, Array, Array, Array]  # see `sort_into_grid`
@@ -61,7 +72,9 @@ def _cell(frame: Array, point: Vec, shift_m: float) -> tuple[int, int, int]:
 
 
 @inline
-def _near_blocks(grid: Grid, i: int, centre: Vec, radius: float, skin_m: float, found: Array) -> int:
+def _near_blocks(
+    grid: Grid, i: int, centre: Vec, radius: float, skin_m: float, found: Array
+) -> int:
     """A pair belongs to its larger block, so no block need look farther than its own diameter."""
     frame, start, members, spheres = grid
     reach_m, count = 2 * radius + skin_m, 0
@@ -74,7 +87,11 @@ def _near_blocks(grid: Grid, i: int, centre: Vec, radius: float, skin_m: float, 
             line = (z * int(frame[5]) + y) * int(frame[4])
             x0, x1 = _cell(frame, centre, -half_m)[0], _cell(frame, centre, half_m)[0]
             for m in range(start[line + x0], start[line + x1 + 1] if half_m else 0):
-                apart, other, block = sub(row(spheres, m, 0), centre), get(spheres, m, 3), members[np.uint32(m)]
+                apart, other, block = (
+                    sub(row(spheres, m, 0), centre),
+                    get(spheres, m, 3),
+                    members[np.uint32(m)],
+                )
                 mine = (other < radius) | ((other == radius) & (block > i))
                 found[np.uint32(count)] = block
                 count += mine & (dot(apart, apart) < (radius + other + skin_m) ** 2)
@@ -82,7 +99,9 @@ def _near_blocks(grid: Grid, i: int, centre: Vec, radius: float, skin_m: float, 
 
 
 @inline
-def _near_facets(atlas: Atlas, centre: Vec, reach_m: float, first_id: int, found: Array, count: int) -> int:
+def _near_facets(
+    atlas: Atlas, centre: Vec, reach_m: float, first_id: int, found: Array, count: int
+) -> int:
     i0, j0 = cell_of(atlas.frame, centre[0] - reach_m, centre[1] - reach_m)
     i1, j1 = cell_of(atlas.frame, centre[0] + reach_m, centre[1] + reach_m)
     for j in range(j0, j1 + 1):
@@ -106,8 +125,15 @@ def _near_facets(atlas: Atlas, centre: Vec, reach_m: float, first_id: int, found
 
 @kernel
 def list_pairs(
-    blocks: Blocks, grid: Grid, atlas: Atlas, old: Pairs, new: Pairs, skin_m: float,
-    scratch: Array, part: int, parts: int,
+    blocks: Blocks,
+    grid: Grid,
+    atlas: Atlas,
+    old: Pairs,
+    new: Pairs,
+    skin_m: float,
+    scratch: Array,
+    part: int,
+    parts: int,
 ) -> int:
     """List the pairs of one part of the blocks, in that part's share of `new`.
 

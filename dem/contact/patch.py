@@ -4,13 +4,35 @@ import math
 from typing import NamedTuple
 
 from dem.contact.axes import (
-    FAR_M, GAPS, PLANES, POLYGON, SPARE, A, B, best_edges, best_face, edge_of, lane_numbers, pick,
+    FAR_M,
+    GAPS,
+    PLANES,
+    POLYGON,
+    SPARE,
+    A,
+    B,
+    best_edges,
+    best_face,
+    edge_of,
+    lane_numbers,
+    pick,
 )
 from dem.geometry.shapes import EDGE, EDGES, FACE, FACES, VERTICES, Shapes
 from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import WIDTH, greatest, if_less, load, spread
 from dem.kernels.vec import (
-    Array, Vec, along, column, columns, cross, dot, norm, scale, set_column, sub, unit,
+    Array,
+    Vec,
+    along,
+    column,
+    columns,
+    cross,
+    dot,
+    norm,
+    scale,
+    set_column,
+    sub,
+    unit,
 )
 
 POINT_AREA = 0.025  # of a block's size squared: the least at each point of a tip or an edge
@@ -35,7 +57,9 @@ class Patch(NamedTuple):
 
 
 @inline
-def _incident_face(work: Array, side: int, shapes: Shapes, shape: int, normal: Vec) -> tuple[float, int]:
+def _incident_face(
+    work: Array, side: int, shapes: Shapes, shape: int, normal: Vec
+) -> tuple[float, int]:
     """Of the faces at the shape's leading vertex, the one that looks most against `normal`."""
     best, places = spread(-FAR_M), spread(0.0)
     for v in range(0, shapes.spans[shape, VERTICES], WIDTH):
@@ -80,7 +104,9 @@ def _clip_faces(
         for k in range(count):
             there = column(work, source, k)
             h_there = dot(outward, there) - limit
-            set_column(work, target, kept, along(here, sub(there, here), h_here / (h_here - h_there)))
+            set_column(
+                work, target, kept, along(here, sub(there, here), h_here / (h_here - h_there))
+            )
             kept += (h_here > 0) != (h_there > 0)
             set_column(work, target, kept, there)
             kept += h_there <= 0
@@ -102,7 +128,9 @@ def _clip_faces(
 
 
 @inline
-def _cross_edges(work: Array, shapes: Shapes, a: int, b: int, ea: int, eb: int, gap_m: float) -> float:
+def _cross_edges(
+    work: Array, shapes: Shapes, a: int, b: int, ea: int, eb: int, gap_m: float
+) -> float:
     """Put one corner on A's edge where it passes B's; return how far off the ends that is."""
     p, p_end, _, _ = edge_of(work, A, shapes, a, ea)
     q, q_end, _, _ = edge_of(work, B, shapes, b, eb)
@@ -168,7 +196,12 @@ def find_patch(
         # The bias must not let two corners pass through each other beside the face's patch.
         missed = gap_m < -bias_m and least_m > gap_m / 2
         if missed and side == B and gap_a > max(gap_b, gap_e):
-            side, face, gap_m, axis = A, face_a, gap_a, scale(column(work, A + PLANES, face_a), -1.0)
+            side, face, gap_m, axis = (
+                A,
+                face_a,
+                gap_a,
+                scale(column(work, A + PLANES, face_a), -1.0),
+            )
             corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, a, face, b)
         elif gap_e > gap_m + (-bias_m if missed else bias_m):
             side, face, gap_m, axis, facing = B, -1, gap_e, axis_e, 0.0

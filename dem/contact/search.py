@@ -8,11 +8,45 @@ from dem.contact.patch import find_patch, keep_four
 from dem.geometry.shapes import Shapes
 from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import get, least, load
-from dem.kernels.vec import Array, Quat, Vec, compose, dot, norm, row, scale, set_row, sub, turn_back
+from dem.kernels.vec import (
+    Array,
+    Quat,
+    Vec,
+    compose,
+    dot,
+    norm,
+    row,
+    scale,
+    set_row,
+    sub,
+    turn_back,
+)
 from dem.state import (
-    APART, CHANGED, CLOSE, LISTED_POSITION, ODOMETER, OTHER, POSITION, QUAT, RADIUS, REFERENCE, RIM_SPEED,
-    SEEN_POSITION, SEEN_QUAT, SIZE, SLOT, SPIN, VELOCITY, WAITING, WANTS_SLOT, Blocks, Contacts, Dials,
-    Pairs, quat, rotation,
+    APART,
+    CHANGED,
+    CLOSE,
+    LISTED_POSITION,
+    ODOMETER,
+    OTHER,
+    POSITION,
+    QUAT,
+    RADIUS,
+    REFERENCE,
+    RIM_SPEED,
+    SEEN_POSITION,
+    SEEN_QUAT,
+    SIZE,
+    SLOT,
+    SPIN,
+    VELOCITY,
+    WAITING,
+    WANTS_SLOT,
+    Blocks,
+    Contacts,
+    Dials,
+    Pairs,
+    quat,
+    rotation,
 )
 
 REACH = 7  # the last column of Pairs.memory
@@ -33,8 +67,14 @@ def mark_blocks(blocks: Blocks, dials: Dials) -> float:
         angle = math.sqrt(turn_between(quat(motion, i, QUAT), quat(marks, i, SEEN_QUAT)))
         marks[i, ODOMETER] += norm(sub(position, row(marks, i, SEEN_POSITION))) + radius * angle
         marks[i, RIM_SPEED] = radius * norm(row(motion, i, SPIN))
-        reach_m = (norm(row(motion, i, VELOCITY)) + marks[i, RIM_SPEED]) * dials.horizon_steps * dials.step_s
-        blocks.ahead_m[i] = marks[i, ODOMETER] + reach_m + 2 * dials.tolerance * blocks.traits[i, SIZE]
+        reach_m = (
+            (norm(row(motion, i, VELOCITY)) + marks[i, RIM_SPEED])
+            * dials.horizon_steps
+            * dials.step_s
+        )
+        blocks.ahead_m[i] = (
+            marks[i, ODOMETER] + reach_m + 2 * dials.tolerance * blocks.traits[i, SIZE]
+        )
         set_row(marks, i, SEEN_POSITION, position)
         for k in range(4):
             marks[i, SEEN_QUAT + k] = motion[i, QUAT + k]
@@ -50,13 +90,23 @@ def _pose(motion: Array, moving: int, base: int) -> tuple[Vec, Quat]:
     """Where one body is, and how it is turned, as seen from another."""
     apart = sub(row(motion, moving, POSITION), row(motion, base, POSITION))
     w, x, y, z = quat(motion, base, QUAT)
-    return turn_back(rotation(motion, base), apart), compose((w, -x, -y, -z), quat(motion, moving, QUAT))
+    return turn_back(rotation(motion, base), apart), compose(
+        (w, -x, -y, -z), quat(motion, moving, QUAT)
+    )
 
 
 @kernel
 def refresh_pairs(
-    shapes: Shapes, blocks: Blocks, pairs: Pairs, contacts: Contacts, table: Array, dials: Dials,
-    work: Array, first: int, end: int, newcomers: bool,
+    shapes: Shapes,
+    blocks: Blocks,
+    pairs: Pairs,
+    contacts: Contacts,
+    table: Array,
+    dials: Dials,
+    work: Array,
+    first: int,
+    end: int,
+    newcomers: bool,
 ) -> None:
     """Bring the pairs of blocks `first` to `end` up to date.
 
@@ -78,7 +128,10 @@ def refresh_pairs(
             if newcomers and (c < 0 or contacts.bodies[c, REFERENCE] >= 0):
                 continue
             size_m = min(traits[a, SIZE], traits[body, SIZE])
-            tolerance_m, odometers_m = dials.tolerance * size_m, marks[a, ODOMETER] + marks[body, ODOMETER]
+            tolerance_m, odometers_m = (
+                dials.tolerance * size_m,
+                marks[a, ODOMETER] + marks[body, ODOMETER],
+            )
             apart = sub(row(motion, body, POSITION), row(motion, a, POSITION))
             velocity = sub(row(motion, body, VELOCITY), row(motion, a, VELOCITY))
             rims_m_s = marks[a, RIM_SPEED] + marks[body, RIM_SPEED]
@@ -97,7 +150,9 @@ def refresh_pairs(
             reach_m = (norm(velocity) + rims_m_s) * horizon_s
             if c != APART and not newcomers:
                 shift = sub(position, (memory[p, 0], memory[p, 1], memory[p, 2]))
-                drift_m2 = dot(shift, shift) + traits[small, RADIUS] ** 2 * turn_between(turned, quat(memory, p, 3))
+                drift_m2 = dot(shift, shift) + traits[small, RADIUS] ** 2 * turn_between(
+                    turned, quat(memory, p, 3)
+                )
                 if drift_m2 < tolerance_m**2 and reach_m < memory[p, REACH] + tolerance_m:
                     continue
 
@@ -105,7 +160,9 @@ def refresh_pairs(
             place(work, B, shapes, b, frame_b, apart)
             margin_m = 2 * tolerance_m + reach_m
             patch = find_patch(work, shapes, a, b, size_m, margin_m, tolerance_m / 2)
-            margin_m = 2 * tolerance_m + (max(dot(patch.axis, velocity), 0.0) + rims_m_s) * horizon_s
+            margin_m = (
+                2 * tolerance_m + (max(dot(patch.axis, velocity), 0.0) + rims_m_s) * horizon_s
+            )
             touching = patch.corners > 0 and patch.gap_m <= margin_m
             if touching:
                 keep_four(work, patch, tolerance_m / 2)
@@ -117,7 +174,9 @@ def refresh_pairs(
             if c >= 0:
                 marks[a, CHANGED] = marks[body, CHANGED] = 1
             if touching:
-                if write_contact(work, shapes, blocks, contacts, table, dials, c, a, b, patch, size_m, margin_m):
+                if write_contact(
+                    work, shapes, blocks, contacts, table, dials, c, a, b, patch, size_m, margin_m
+                ):
                     reach_m = -math.inf
             else:
                 if c >= 0:

@@ -11,13 +11,40 @@ import math
 from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import get, load, spread, total
 from dem.kernels.vec import (
-    Array, Matrix, Real, Vec, add, along, cross, dot, packed, row, scale, sub, summed, times, turn,
+    Array,
+    Matrix,
+    Real,
+    Vec,
+    add,
+    along,
+    cross,
+    dot,
+    packed,
+    row,
+    scale,
+    sub,
+    summed,
+    times,
+    turn,
     turn_back,
 )
 from dem.materials import SHEAR_RATIO
 from dem.state import (
-    ANCHOR, CHANGED, DASHPOT, INCIDENT, INVERSE_INERTIA, INVERSE_MASS, MATERIAL, NORMAL, POSITION, REFERENCE,
-    SOFTENING, SPRING, Blocks, Contacts, rotation,
+    ANCHOR,
+    CHANGED,
+    DASHPOT,
+    INCIDENT,
+    INVERSE_INERTIA,
+    INVERSE_MASS,
+    MATERIAL,
+    NORMAL,
+    POSITION,
+    REFERENCE,
+    SOFTENING,
+    SPRING,
+    Blocks,
+    Contacts,
+    rotation,
 )
 
 STABILITY_USED = 0.95
@@ -71,10 +98,21 @@ def _square_of(p: Matrix, q: Matrix, r: Matrix, s: Matrix) -> float:
 
 @kernel
 def measure_strain(
-    blocks: Blocks, contacts: Contacts, table: Array, step_s: float, turning_share: float, first: int, end: int
+    blocks: Blocks,
+    contacts: Contacts,
+    table: Array,
+    step_s: float,
+    turning_share: float,
+    first: int,
+    end: int,
 ) -> None:
     """Bound the strain of CHANGED blocks `first` to `end`, with inverse inertias times `turning_share`."""
-    motion, bodies, points, ground = blocks.motion, contacts.bodies, contacts.points, len(blocks.ledger)
+    motion, bodies, points, ground = (
+        blocks.motion,
+        contacts.bodies,
+        contacts.points,
+        len(blocks.ledger),
+    )
     none = spread(0.0), spread(0.0), spread(0.0)
     for i in range(first, end):
         if not blocks.marks[i, CHANGED]:
@@ -89,7 +127,10 @@ def measure_strain(
             a, b = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT)
             normal, arm = row(points, c, NORMAL), packed(points, c, ANCHOR)
             if i == a:
-                arm = turn_back(frame, add(turn(rotation(motion, b), arm), sub(row(motion, b, POSITION), centre)))
+                arm = turn_back(
+                    frame,
+                    add(turn(rotation(motion, b), arm), sub(row(motion, b, POSITION), centre)),
+                )
             else:
                 normal = turn_back(frame, turn(rotation(motion, a), normal))
             spring = load(points, c, SPRING) * (step_s**2 / (2 if max(a, b) < ground else 4))
@@ -111,7 +152,12 @@ def measure_strain(
         t = _weighed(moving, ((k, 0.0, 0.0), (0.0, k, 0.0), (0.0, 0.0, k)), per_mass, per_mass)
         u = _weighed(coupled, ((0.0, z, -y), (-z, 0.0, x), (y, -x, 0.0)), per_mass, per_inertia)
         v = (u[0][0], u[1][0], u[2][0]), (u[0][1], u[1][1], u[2][1]), (u[0][2], u[1][2], u[2][2])
-        r = _weighed(turning, ((reach, 0.0, 0.0), (0.0, reach, 0.0), (0.0, 0.0, reach)), per_inertia, per_inertia)
+        r = _weighed(
+            turning,
+            ((reach, 0.0, 0.0), (0.0, reach, 0.0), (0.0, 0.0, reach)),
+            per_inertia,
+            per_inertia,
+        )
         # The fourth powers of the eigenvalues of [[t, u], [v, r]] add up to this.
         fourth = _square_of(t, t, u, u) + 2 * _square_of(t, v, u, r) + _square_of(v, v, r, r)
         blocks.strain[i] = math.sqrt(math.sqrt(fourth))

@@ -61,8 +61,13 @@ def source_volume_m3(pits: Sequence[Pit], terrain: Heightfield) -> float:
 
 
 def cut_blocks(
-    pits: Sequence[Pit], terrain: Heightfield, sets: Sequence[JointSet], faults: Sequence[Fault],
-    blocks: int, finest_scale: float, seed: int,
+    pits: Sequence[Pit],
+    terrain: Heightfield,
+    sets: Sequence[JointSet],
+    faults: Sequence[Fault],
+    blocks: int,
+    finest_scale: float,
+    seed: int,
 ) -> tuple[list[Cell], float]:
     """About `blocks` blocks, and the factor (at least `finest_scale`) on spacings that gave them."""
     volume = source_volume_m3(pits, terrain)
@@ -74,7 +79,9 @@ def cut_blocks(
     cloud = np.concatenate([rock.inside for rock in rocks])
     least = LEAST_VOLUME * len(cloud) / blocks
 
-    normals = np.array([joints.normal / np.mean(joints.spacing_m) for joints in sets]).reshape(-1, 3)
+    normals = np.array([joints.normal / np.mean(joints.spacing_m) for joints in sets]).reshape(
+        -1, 3
+    )
     densities_per_m = np.linalg.svd(normals, compute_uv=False)
     densities_per_m = densities_per_m[densities_per_m > 0.05 * densities_per_m.max(initial=0)]
     rank = max(len(densities_per_m), 1)
@@ -83,7 +90,9 @@ def cut_blocks(
     for _ in range(6):
         scale = max(scale, finest_scale)
         families = [_Family(fault.plane[None], fault.material, 0.0) for fault in faults]
-        families += [_lay_out(s, scale, cloud, np.random.default_rng([seed, n])) for n, s in enumerate(sets)]
+        families += [
+            _lay_out(s, scale, cloud, np.random.default_rng([seed, n])) for n, s in enumerate(sets)
+        ]
         pieces = [piece for rock in rocks for piece in _divide(rock, families, least)]
         # A few too many is better than too few, for a count that was chosen as enough.
         miss = abs(len(pieces) / blocks - 1.03)
@@ -100,7 +109,10 @@ def _columns(
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Upright lines through a pit's rock: plan, floor, roof, the terrain's height and its normal."""
     corners = boundary(pit.planes).vertices
-    lines = (np.arange(low, high, pitch_m) for low, high in zip(corners.min(0)[:2], corners.max(0)[:2], strict=True))
+    lines = (
+        np.arange(low, high, pitch_m)
+        for low, high in zip(corners.min(0)[:2], corners.max(0)[:2], strict=True)
+    )
     plan = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)
     plan = plan + pitch_m * rng.random(plan.shape)
     ground_m, normals = terrain.sample(plan)
@@ -146,11 +158,17 @@ def _divide(rock: _Rock, families: Sequence[_Family], least: float) -> Iterator[
     for p in np.argsort(apart_m)[:3]:
         heights_m = rock.inside @ planes[p, :3] - planes[p, 3]
         under = heights_m < 0
-        if least <= under.sum() <= len(under) - least and min(-heights_m.min(), heights_m.max()) > thinnest_m:
+        if (
+            least <= under.sum() <= len(under) - least
+            and min(-heights_m.min(), heights_m.max()) > thinnest_m
+        ):
             top_under = rock.top[:, :3] @ planes[p, :3] < planes[p, 3]
             for sign, inside, top in ((1, under, top_under), (-1, ~under, ~top_under)):
                 half = _Rock(
-                    [*rock.planes, sign * planes[p]], [*rock.materials, material], rock.inside[inside], rock.top[top]
+                    [*rock.planes, sign * planes[p]],
+                    [*rock.materials, material],
+                    rock.inside[inside],
+                    rock.top[top],
                 )
                 yield from _divide(half, families, least)
             return

@@ -40,10 +40,15 @@ class Heightfield:
 
     def coarsened(self, plan: Array, cells: int) -> "Heightfield":
         """The least-squares fit of a grid with `cells` each way over the points `plan`."""
-        lines = [np.linspace(at.min() - 1e-3, at.max() + 1e-3, cells + 1) for at in (plan @ self.axes.T).T]
+        lines = [
+            np.linspace(at.min() - 1e-3, at.max() + 1e-3, cells + 1)
+            for at in (plan @ self.axes.T).T
+        ]
         points = self.nodes()[np.isfinite(self.z_m)]
         basis = np.eye((cells + 1) ** 2).reshape(-1, cells + 1, cells + 1)
-        design = np.array([Heightfield(lines[0], lines[1], z, self.axes).sample(points)[0] for z in basis]).T
+        design = np.array(
+            [Heightfield(lines[0], lines[1], z, self.axes).sample(points)[0] for z in basis]
+        ).T
         inside = np.isfinite(design[:, 0])
         # A slight stiffness carries the surface straight on where there are no points.
         bends = [np.diff(np.diff(basis, axis=a), axis=b) for a, b in ((1, 1), (1, 2), (2, 2))]
@@ -96,7 +101,9 @@ class Heightfield:
             plane = plane_through(facet[0], np.cross(facet[1] - facet[0], facet[2] - facet[0]))
             under.append(clip(piece, plane[None]))
             over.append(clip(piece, -plane[None]))
-        return [p for p in under if wider_than(p, HAIR_M)], [p for p in over if wider_than(p, HAIR_M)]
+        return [p for p in under if wider_than(p, HAIR_M)], [
+            p for p in over if wider_than(p, HAIR_M)
+        ]
 
 
 def _cell(lines: Array, at: Array) -> Array:

@@ -19,7 +19,13 @@ def plane_through(point: Array, normal: Array) -> Array:
 
 @builder
 def clip_labelled(
-    corners: Array, labels: Array, count: int, plane: Array, label: int, out: Array, out_labels: Array
+    corners: Array,
+    labels: Array,
+    count: int,
+    plane: Array,
+    label: int,
+    out: Array,
+    out_labels: Array,
 ) -> int:
     """Write the part inside `plane` to `out`, and return its number of corners.
 
@@ -61,7 +67,9 @@ def area_vector(polygon: Array) -> tuple[float, float, float]:
     twice = (0.0, 0.0, 0.0)
     for k in range(2, len(polygon)):
         first = row(polygon, 0, 0)
-        twice = add(twice, cross(sub(row(polygon, k - 1, 0), first), sub(row(polygon, k, 0), first)))
+        twice = add(
+            twice, cross(sub(row(polygon, k - 1, 0), first), sub(row(polygon, k, 0), first))
+        )
     return twice[0] / 2, twice[1] / 2, twice[2] / 2
 
 
@@ -71,7 +79,9 @@ def area_m2(polygon: Array) -> float:
 
 def wider_than(polygon: Array, width_m: float) -> bool:
     """False for the hairs that rounding leaves, which would stand in the way like wires."""
-    return len(polygon) > 2 and area_m2(polygon) > NO_AREA_M2 + width_m * np.ptp(polygon, axis=0).max()
+    return (
+        len(polygon) > 2 and area_m2(polygon) > NO_AREA_M2 + width_m * np.ptp(polygon, axis=0).max()
+    )
 
 
 def subtract(polygons: list[Array], planes: Array, lift: Array) -> list[Array]:

@@ -85,7 +85,11 @@ def block_meshes(shapes: Shapes, blocks: int) -> tuple[Array, Array, Array]:
     first, count = shapes.loop_spans[face].astype(np.int64).T
     fan, second = _ranges(first + 1, count - 2)
     triangles = shapes.loops[np.c_[first[fan], second, second + 1]].astype(np.int64)
-    return shapes.points.T[vertex], owner, triangles + _starts(spans[:, VERTICES])[face_owner[fan], None]
+    return (
+        shapes.points.T[vertex],
+        owner,
+        triangles + _starts(spans[:, VERTICES])[face_owner[fan], None],
+    )
 
 
 def _starts(counts: Array) -> Array:

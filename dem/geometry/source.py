@@ -40,14 +40,21 @@ class Stairs(NamedTuple):
 
 
 def dig_pits(
-    outline: Sequence[Array], floors: Sequence[Sequence[Wall]], terrain: Heightfield, inner: int, side: int
+    outline: Sequence[Array],
+    floors: Sequence[Sequence[Wall]],
+    terrain: Heightfield,
+    inner: int,
+    side: int,
 ) -> list[Pit]:
     """Every overlap of a convex part of the outline (anticlockwise) with a convex floor.
 
     `inner` is the material of the cuts between parts, and `side` that of the outline's walls.
     """
     top_m, bottom_m = np.nanmax(terrain.z_m) + 1.0, np.nanmin(terrain.z_m) - 1000.0
-    lids = [Wall(np.array([0, 0, 1, top_m]), inner, side), Wall(np.array([0, 0, -1, -bottom_m]), inner, side)]
+    lids = [
+        Wall(np.array([0, 0, 1, top_m]), inner, side),
+        Wall(np.array([0, 0, -1, -bottom_m]), inner, side),
+    ]
     pits = []
     for ring, floor in itertools.product(outline, floors):
         walls = [*floor, *upright_walls(ring, inner, side), *lids]
@@ -70,13 +77,18 @@ def floor_under(point: Array, upward: Array, inner: int, material: int = SURFACE
 def faceted_floors(surface: Heightfield, inner: int, side: int) -> list[list[Wall]]:
     """One floor for each facet of a surveyed surface."""
     return [
-        [floor_under(f[0], np.cross(f[1] - f[0], f[2] - f[0]), inner), *upright_walls(f, inner, side)]
+        [
+            floor_under(f[0], np.cross(f[1] - f[0], f[2] - f[0]), inner),
+            *upright_walls(f, inner, side),
+        ]
         for group in surface.facets()
         for f in group
     ]
 
 
-def stepped_floors(stairs: Stairs, plan: Array, terrain: Heightfield, inner: int, side: int) -> list[list[Wall]]:
+def stepped_floors(
+    stairs: Stairs, plan: Array, terrain: Heightfield, inner: int, side: int
+) -> list[list[Wall]]:
     """One floor for each tread under the outline whose corners are `plan`.
 
     Panels are parted by upright steps along the direction of sliding, and all treads are parallel,
@@ -105,7 +117,11 @@ def stepped_floors(stairs: Stairs, plan: Array, terrain: Heightfield, inner: int
         ground_m, below, start = terrain.sample(line)[0], [], 0
         while True:
             line[:, 2] = (offset_m - line[:, :2] @ tread[:2]) / tread[2]
-            floor = [Wall(np.append(-tread, -offset_m), inner, stairs.tread_material), *limits, *below]
+            floor = [
+                Wall(np.append(-tread, -offset_m), inner, stairs.tread_material),
+                *limits,
+                *below,
+            ]
             deep = start + np.flatnonzero((ground_m - line[:, 2])[start:] > stairs.depth_m)
             if len(deep) == 0 or back_m[deep[0]] > length_m - 2 * stairs.riser_height_m:
                 floors.append(floor)

@@ -124,7 +124,9 @@ def if_less(typing: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
 @intrinsic
 def lane(typing: Any, x: Any, k: Any) -> Any:
     """The float in lane `k`."""
-    return types.float64(x, types.int32), lambda _, builder, __, args: builder.extract_element(*args)
+    return types.float64(x, types.int32), lambda _, builder, __, args: builder.extract_element(
+        *args
+    )
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:

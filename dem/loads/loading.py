@@ -53,7 +53,9 @@ class Loading:
             if water.table:
                 heads_m = np.fmax(heads_m, water.table(seepage.points_m) - heights_m)
             # Buoyancy already holds the pressure of the free water.
-            loads += seepage.loads(np.maximum(heads_m - np.maximum(water.level_m - heights_m, 0), 0))
+            loads += seepage.loads(
+                np.maximum(heads_m - np.maximum(water.level_m - heights_m, 0), 0)
+            )
             wet_m3 = np.maximum(wet_m3, seepage.wet_share(heads_m) * self.model.solids.volume_m3)
         loads[:, 2] -= wet_m3 * self.soaking_kg_m3 * GRAVITY_M_S2
         return loads

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def head_from_rain_m(rain_mm: ArrayLike, gain_m_per_mm: ArrayLike, drainage_days: ArrayLike) -> NDArray[np.float64]:
+def head_from_rain_m(
+    rain_mm: ArrayLike, gain_m_per_mm: ArrayLike, drainage_days: ArrayLike
+) -> NDArray[np.float64]:
     """The head before the first day and after each, as (days + 1, ...) for arrays of settings.
 
     Rain falls evenly through its day. The store starts as if the first month's mean rain had

@@ -36,7 +36,9 @@ class Seepage:
         rows, point = 6 * bodies.T[:, :, None] + np.arange(6), np.arange(len(push))
         columns = np.broadcast_to(point[:, None], rows.shape)
         shape = 6 * blocks + 6, len(push)
-        self._load_per_m = coo_array((np.ravel(parts), (rows.ravel(), columns.ravel())), shape).tocsr()
+        self._load_per_m = coo_array(
+            (np.ravel(parts), (rows.ravel(), columns.ravel())), shape
+        ).tocsr()
         where = bodies.T.ravel(), np.tile(point, 2)
         self._area_m2 = coo_array((np.tile(area_m2, 2), where), (blocks + 1, len(push))).tocsr()
 
@@ -49,7 +51,11 @@ class Seepage:
             self._rise_m = np.maximum(off / normals[nearest, 2], 0.0)
             out = sliding_direction(joints, blocks)
             outlet_m = (joints.corners_m[joints.on_surface] @ out).max()
-            tops_m = ground_height(self.points_m) if ground_height else tops_of_blocks_m(model, self.points_m)[0]
+            tops_m = (
+                ground_height(self.points_m)
+                if ground_height
+                else tops_of_blocks_m(model, self.points_m)[0]
+            )
             self._most_m = np.fmin(tops_m - self.points_m[:, 2], outlet_m - self.points_m @ out)
 
     def heads_m(self, head_m: float) -> Array:
@@ -89,12 +95,18 @@ def centred_planes(model: Model, block: int) -> Array:
 
 def tops_of_blocks_m(model: Model, points_m: Array) -> tuple[Array, Array]:
     """The top of the highest block over each point, and that block; else the point's height and -1."""
-    tops_m, highest, plan = points_m[:, 2].copy(), np.full(len(points_m), -1), KDTree(points_m[:, :2])
+    tops_m, highest, plan = (
+        points_m[:, 2].copy(),
+        np.full(len(points_m), -1),
+        KDTree(points_m[:, :2]),
+    )
     for i, centre in enumerate(model.solids.centre_m):
         near = np.array(plan.query_ball_point(centre[:2], model.solids.radius_m[i]), int)
         planes = centred_planes(model, i)
         tilt = np.where(np.abs(planes[:, 2]) < 1e-9, 1e-12, planes[:, 2])
-        crossings = (planes[:, 3] + 1e-5 - (points_m[near, :2] - centre[:2]) @ planes[:, :2].T) / tilt
+        crossings = (
+            planes[:, 3] + 1e-5 - (points_m[near, :2] - centre[:2]) @ planes[:, :2].T
+        ) / tilt
         top, bottom = crossings[:, tilt > 0].min(axis=1), crossings[:, tilt < 0].max(axis=1)
         higher = (top >= bottom) & (top + centre[2] > tops_m[near])
         tops_m[near[higher]], highest[near[higher]] = top[higher] + centre[2], i

@@ -49,7 +49,11 @@ class History:
 
 
 def creep(
-    solver: Solver, loading: Loading, programme: Programme, station_blocks: Array, stations_m: Array,
+    solver: Solver,
+    loading: Loading,
+    programme: Programme,
+    station_blocks: Array,
+    stations_m: Array,
     day_done: Callable[[int], None] = lambda day: None,
 ) -> History:
     """Run a fresh solver through the calendar."""
@@ -76,7 +80,10 @@ def creep(
     collapsed = watch.sees_collapse(solver, materials, before)
 
     start, rockfalls = pose(solver), np.zeros(model.blocks, bool)
-    origins_m, offsets_m = carried_points(solver, station_blocks, stations_m), shear_offsets_m(solver, joints)
+    origins_m, offsets_m = (
+        carried_points(solver, station_blocks, stations_m),
+        shear_offsets_m(solver, joints),
+    )
 
     def mean_slip_m(chosen: Array) -> float:
         there = np.append(solver.present, True)[joints.bodies].all(axis=1)
@@ -121,7 +128,9 @@ def creep(
 
     moved, slips, shaken = map(np.array, zip(*rows, strict=True))
     inner_m = mean_slip_m(joints.bodies.max(axis=1) < model.blocks)
-    return History(moved, slips, shaken, inner_m, collapsed, rockfalls, steps, energy.plus(audit.energy()))
+    return History(
+        moved, slips, shaken, inner_m, collapsed, rockfalls, steps, energy.plus(audit.energy())
+    )
 
 
 def _unglued(settled: Solver, materials: Sequence[Material]) -> Solver:
@@ -154,7 +163,9 @@ def _pace(solver: Solver, materials: Sequence[Material], frequency: float) -> tu
         lightness = solver.blocks.traits[:-1, s.LIGHTNESS]
         inertia_kg = 3 * (solver.model.mass_kg[lightness > 0] / lightness[lightness > 0]).sum()
         stride_m = solver.dials.top_speed * solver.model.size_m.min()
-        steps = max(steps, math.sqrt(inertia_kg * DAY_S / (drag_n_s_m * LAG_DAYS)), 2 * fastest_m / stride_m)
+        steps = max(
+            steps, math.sqrt(inertia_kg * DAY_S / (drag_n_s_m * LAG_DAYS)), 2 * fastest_m / stride_m
+        )
     return int(np.clip(steps, *STEPS_PER_DAY)), float(fastest_m)
 
 
@@ -168,7 +179,9 @@ class _CollapseWatch:
         self.alarm_m = alarm_m
         self._passed: tuple[Array, float] | None = None
 
-    def sees_collapse(self, solver: Solver, materials: Sequence[Material], yesterday: Array) -> bool:
+    def sees_collapse(
+        self, solver: Solver, materials: Sequence[Material], yesterday: Array
+    ) -> bool:
         moved_m = failing_movement_m(solver, yesterday)
         if moved_m < self.alarm_m:
             return False

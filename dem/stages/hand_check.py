@@ -7,7 +7,9 @@ from dem.kernels.vec import Array
 from dem.materials import Material
 
 
-def limit_equilibrium(joints: Joints, materials: tuple[Material, ...], load_n: Array) -> float | None:
+def limit_equilibrium(
+    joints: Joints, materials: tuple[Material, ...], load_n: Array
+) -> float | None:
     """Strength over driving force for sliding, where the block's joints lie in at most two planes.
 
     Moments are ignored, so a block that topples has a lower factor than this.
@@ -21,12 +23,17 @@ def limit_equilibrium(joints: Joints, materials: tuple[Material, ...], load_n: A
         return None
     planes, area_m2 = normals[np.unique(plane_of)], members * joints.area_m2
     cohesion_n = area_m2 @ [materials[kind].cohesion_pa for kind in joints.materials]
-    friction = area_m2 @ [materials[kind].friction for kind in joints.materials] / area_m2.sum(axis=1)
+    friction = (
+        area_m2 @ [materials[kind].friction for kind in joints.materials] / area_m2.sum(axis=1)
+    )
     for closed in ([0, 1], [0], [1]) if len(planes) == 2 else ([0],):
         reactions_n = np.linalg.lstsq(planes[closed].T, -load_n)[0]
         driving_n = load_n + reactions_n @ planes[closed]
         if reactions_n.min() >= 0 and (planes @ driving_n).min() > -1e-9 * np.linalg.norm(load_n):
             if np.linalg.norm(driving_n) < 1e-9 * np.linalg.norm(load_n):
                 return None
-            return float((cohesion_n[closed] + friction[closed] * reactions_n).sum() / np.linalg.norm(driving_n))
+            return float(
+                (cohesion_n[closed] + friction[closed] * reactions_n).sum()
+                / np.linalg.norm(driving_n)
+            )
     return 0.0

@@ -43,14 +43,23 @@ def runout_step_s(model: Model) -> float:
     size_m = model.typical_size_m
     layers = max(model.blocks ** (1 / 3), 12.0)
     floor_m = model.atlas.corners[:, 2].min(initial=model.solids.centre_m[:, 2].min())
-    impact_m_s = math.sqrt(2 * GRAVITY_M_S2 * (model.solids.centre_m[:, 2].max() - floor_m + size_m))
+    impact_m_s = math.sqrt(
+        2 * GRAVITY_M_S2 * (model.solids.centre_m[:, 2].max() - floor_m + size_m)
+    )
     return min(0.013 * math.sqrt(size_m / (GRAVITY_M_S2 * layers)), 0.04 * size_m / impact_m_s)
 
 
 def run_out(
-    solver: Solver, joints: Joints, damping: Damping, duration_s: float, *, mapped: bool,
-    stiffening: float = 1.0, launch: tuple[Array, Array] | None = None,
-    second_done: Callable[[int], None] = lambda second: None, after_search: Callable[[], None] | None = None,
+    solver: Solver,
+    joints: Joints,
+    damping: Damping,
+    duration_s: float,
+    *,
+    mapped: bool,
+    stiffening: float = 1.0,
+    launch: tuple[Array, Array] | None = None,
+    second_done: Callable[[int], None] = lambda second: None,
+    after_search: Callable[[], None] | None = None,
 ) -> Runout:
     """Release a fresh solver's blocks. Where the ground is `mapped`, a block beyond it has left."""
     model = solver.model
@@ -59,8 +68,13 @@ def run_out(
     frame_s = duration_s / frames
     step_s = frame_s / math.ceil(frame_s * math.sqrt(stiffening) / runout_step_s(model))
     dials = s.Dials(
-        step_s, GRAVITY_M_S2, TOLERANCE, HORIZON_STEPS, (RADIANS_PER_STEP / step_s) ** 2,
-        float(damping.contact_ratio), float(damping.viscous_per_s),
+        step_s,
+        GRAVITY_M_S2,
+        TOLERANCE,
+        HORIZON_STEPS,
+        (RADIANS_PER_STEP / step_s) ** 2,
+        float(damping.contact_ratio),
+        float(damping.viscous_per_s),
     )
     solver.set_materials([material.released() for material in solver.materials])
     began_s = time.perf_counter()
@@ -84,8 +98,16 @@ def run_out(
         second_done(int(solver.time_s))
     stepping_s = time.perf_counter() - began_s
     return Runout(
-        np.arange(len(poses)) * frame_s, np.array(poses), np.array(speeds), at_rest, edge.lost,
-        edge.left, solver.deepest_overlap()[0], audit.energy(), step_s, stepping_s,
+        np.arange(len(poses)) * frame_s,
+        np.array(poses),
+        np.array(speeds),
+        at_rest,
+        edge.lost,
+        edge.left,
+        solver.deepest_overlap()[0],
+        audit.energy(),
+        step_s,
+        stepping_s,
     )
 
 

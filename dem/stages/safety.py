@@ -70,6 +70,8 @@ def _first_guess(settled: Solver) -> float:
     springs, push, shear = (values[surface] for values in spring_forces_n(settled))
     area_m2 = settled.contacts.points[surface, s.AREA : s.AREA + 4] * (springs > 0)
     table = settled.table[kinds[surface]]
-    strength_n = area_m2.sum(axis=1) @ table[:, m.COHESION] + push.sum(axis=1) @ table[:, m.FRICTION]
+    strength_n = (
+        area_m2.sum(axis=1) @ table[:, m.COHESION] + push.sum(axis=1) @ table[:, m.FRICTION]
+    )
     shear_n = np.linalg.norm(shear.sum(axis=1), axis=1).sum()
     return float(np.clip(strength_n / shear_n, 0.2, 10.0)) if shear_n > 0 else 1.0

@@ -29,7 +29,9 @@ class Damping(NamedTuple):
 
 def sinusoid(peak_m_s: float, frequency_hz: float, cycles: float, direction: Array) -> Shaking:
     """Ground velocity `peak * sin(2 pi f t)` along `direction`, for a whole number of half cycles."""
-    phase = np.arange(round(2 * cycles) * SAMPLES_PER_CYCLE // 2 + 1) * 2 * np.pi / SAMPLES_PER_CYCLE
+    phase = (
+        np.arange(round(2 * cycles) * SAMPLES_PER_CYCLE // 2 + 1) * 2 * np.pi / SAMPLES_PER_CYCLE
+    )
     along = np.append(peak_m_s * 2 * np.pi * frequency_hz * np.cos(phase), 0.0)
     along[-2] /= 2  # the jump to rest is spread over one interval either side, keeping the velocity
     return Shaking(np.outer(along, direction), 1 / (frequency_hz * SAMPLES_PER_CYCLE))
@@ -42,12 +44,17 @@ def highest_frequency_hz(model: Model, joints: Joints) -> float:
     return math.sqrt(typical_pa_m / (model.density_kg_m3.mean() * model.typical_size_m)) / math.pi
 
 
-def begin_real_time(solver: Solver, damping: Damping, tremor: Tremor | None, longest_step_s: float) -> None:
+def begin_real_time(
+    solver: Solver, damping: Damping, tremor: Tremor | None, longest_step_s: float
+) -> None:
     if tremor:
         longest_step_s = min(longest_step_s, 2 * tremor.shaking.interval_s)
     dials = s.Dials(
-        float(min(longest_step_s, LONGEST_STEP_S)), GRAVITY_M_S2, STATIC_TOLERANCE,
-        damping_ratio=float(damping.contact_ratio), drag_per_s=float(damping.viscous_per_s),
+        float(min(longest_step_s, LONGEST_STEP_S)),
+        GRAVITY_M_S2,
+        STATIC_TOLERANCE,
+        damping_ratio=float(damping.contact_ratio),
+        drag_per_s=float(damping.viscous_per_s),
     )
     solver.begin(dials, scaled=False)
     solver.set_materials(solver.materials)

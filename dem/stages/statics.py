@@ -53,7 +53,9 @@ def stands(solver: Solver, balanced: float = BALANCED) -> bool:
     return False
 
 
-def settle(solver: Solver, joints: Joints, dials: s.Dials = DAMPED, cap_step_s: float = 0.0) -> float:
+def settle(
+    solver: Solver, joints: Joints, dials: s.Dials = DAMPED, cap_step_s: float = 0.0
+) -> float:
     """Load the joints with the blocks' weight, with slip and breakage off.
 
     A slope with a safety factor below 1 has no equilibrium of its own to start from. Blocks that

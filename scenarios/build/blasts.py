@@ -40,11 +40,15 @@ def build_shots(scenario: Scenario, slope: Slope) -> tuple[list[Shot], tuple[str
             return np.full(len(points), blast.distance_m or 1.0)
         return np.linalg.norm(points[:, : len(blast.position)] - blast.position, axis=1)
 
-    law = _law(scenario, [
-        (distances_m(blast, middle[None])[0], blast.charge_per_delay_kg, blast.ppv_mm_s)
-        for blast in blasts.values()
-        if blast.ppv_mm_s and blast.charge_per_delay_kg and (blast.position or blast.distance_m)
-    ], needed=any(b.ppv_mm_s is None and not b.accelerogram for b in blasts.values()))
+    law = _law(
+        scenario,
+        [
+            (distances_m(blast, middle[None])[0], blast.charge_per_delay_kg, blast.ppv_mm_s)
+            for blast in blasts.values()
+            if blast.ppv_mm_s and blast.charge_per_delay_kg and (blast.position or blast.distance_m)
+        ],
+        needed=any(b.ppv_mm_s is None and not b.accelerogram for b in blasts.values()),
+    )
     limit_hz, shots = highest_frequency_hz(slope.model, slope.joints), []
     for key, blast in blasts.items():
         wave = {"frequency_hz": 20.0, "cycles": 10.0, "plunge_deg": 0.0}
@@ -54,22 +58,34 @@ def build_shots(scenario: Scenario, slope: Slope) -> tuple[list[Shot], tuple[str
         direction = line(wave["azimuth_deg"], wave["plunge_deg"])
         charge_kg = blast.charge_per_delay_kg or 1.0
         at_middle = float(law.peak_mm_s(distances_m(blast, middle[None])[0], charge_kg))
-        gains = law.peak_mm_s(distances_m(blast, centres), charge_kg) / at_middle if blast.position else 1.0
+        gains = (
+            law.peak_mm_s(distances_m(blast, centres), charge_kg) / at_middle
+            if blast.position
+            else 1.0
+        )
         if blast.accelerogram:
             shaking = _recorded(blast.accelerogram, direction)
             speeds = np.linalg.norm(np.cumsum(shaking.acceleration_m_s2, axis=0), axis=1)
-            shots.append(Shot(key, blast.date, 1e3 * speeds.max() * shaking.interval_s, Tremor(shaking, gains)))
+            shots.append(
+                Shot(
+                    key, blast.date, 1e3 * speeds.max() * shaking.interval_s, Tremor(shaking, gains)
+                )
+            )
             continue
         if wave["frequency_hz"] > limit_hz:
             problem = f"these blocks and joints pass nothing above {limit_hz:.3g} Hz"
             raise scenario.error(f"{key}.frequency_hz", f"{problem}. Lower it, or use more blocks")
         if wave["cycles"] / wave["frequency_hz"] > MAX_SHAKING_S:
-            raise scenario.error(f"{key}.cycles", f"it lasts over {MAX_SHAKING_S:g} s. Use fewer cycles")
+            raise scenario.error(
+                f"{key}.cycles", f"it lasts over {MAX_SHAKING_S:g} s. Use fewer cycles"
+            )
         peak_mm_s = at_middle if blast.ppv_mm_s is None else blast.ppv_mm_s
         shaking = sinusoid(peak_mm_s / 1e3, wave["frequency_hz"], wave["cycles"], direction)
         shots.append(Shot(key, blast.date, peak_mm_s, Tremor(shaking, gains)))
     if any(blast.ppv_mm_s is None and not blast.accelerogram for blast in blasts.values()):
-        notes += (f"peak velocity = {law.constant_mm_s:.0f} mm/s x scaled distance ^ -{law.decay:.2f}",)
+        notes += (
+            f"peak velocity = {law.constant_mm_s:.0f} mm/s x scaled distance ^ -{law.decay:.2f}",
+        )
     return shots, notes
 
 
@@ -90,7 +106,9 @@ def _listed(scenario: Scenario) -> tuple[dict[str, Blast], tuple[str, ...]]:
     return blasts, tuple(f"{path.name}: {note}" for note in log.notes)
 
 
-def _law(scenario: Scenario, measured: list[tuple[float, float, float]], needed: bool) -> Attenuation:
+def _law(
+    scenario: Scenario, measured: list[tuple[float, float, float]], needed: bool
+) -> Attenuation:
     given = scenario.blasting
     root = 1 / 2 if given.scaling == "square_root" else 1 / 3
     if measured and given.site_constant_mm_s is None:
@@ -101,7 +119,9 @@ def _law(scenario: Scenario, measured: list[tuple[float, float, float]], needed:
         return law
     if needed and given.site_constant_mm_s is None and given.scaling == "cube_root":
         raise scenario.error("blasting.site_constant_mm_s", "the cube root has no default. Give it")
-    return Attenuation(given.site_constant_mm_s or USUAL_CONSTANT_MM_S, given.decay or USUAL_DECAY, root)
+    return Attenuation(
+        given.site_constant_mm_s or USUAL_CONSTANT_MM_S, given.decay or USUAL_DECAY, root
+    )
 
 
 def _recorded(path: Path, direction: Array) -> Shaking:

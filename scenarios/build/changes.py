@@ -21,9 +21,13 @@ def build_loading(scenario: Scenario, slope: Slope, timeline: Timeline) -> Loadi
     for n, anchor in enumerate(scenario.anchor, 1):
         block, head = slope.locate(anchor.position)
         if block == model.blocks:
-            raise scenario.error(f"anchor[{n}].position", "it is on no block. Move it onto the slide")
+            raise scenario.error(
+                f"anchor[{n}].position", "it is on no block. Move it onto the slide"
+            )
         pull_n = anchor.force_kn * 1e3 * line(anchor.azimuth_deg, anchor.plunge_deg)
-        forces.append(Force(_point_loads(slope, [block], head[None], pull_n), timeline.day_of(anchor.date)))
+        forces.append(
+            Force(_point_loads(slope, [block], head[None], pull_n), timeline.day_of(anchor.date))
+        )
     for n, surcharge in enumerate(scenario.surcharge, 1):
         loads = _surcharge_loads(scenario, f"surcharge[{n}].outline", surcharge, slope)
         forces.append(Force(loads, timeline.day_of(surcharge.date)))
@@ -32,7 +36,10 @@ def build_loading(scenario: Scenario, slope: Slope, timeline: Timeline) -> Loadi
 
 def water_by_day(scenario: Scenario, slope: Slope, timeline: Timeline) -> list[Water]:
     table = _water_table(scenario, slope) if scenario.water and scenario.water.table else None
-    return [Water(head_m, level_m, table) for head_m, level_m in zip(timeline.head_m(), timeline.level_m, strict=True)]
+    return [
+        Water(head_m, level_m, table)
+        for head_m, level_m in zip(timeline.head_m(), timeline.level_m, strict=True)
+    ]
 
 
 def excavations_by_day(scenario: Scenario, slope: Slope, timeline: Timeline) -> dict[int, Array]:
@@ -44,7 +51,9 @@ def excavations_by_day(scenario: Scenario, slope: Slope, timeline: Timeline) -> 
         gone = shapely.contains_xy(read_polygon(scenario, key, stage.outline), x, y)
         gone &= z > (-np.inf if stage.floor_m is None else stage.floor_m)
         if not gone.any():
-            raise scenario.error(key, "it holds no block's centre. Widen it, deepen it or use more blocks")
+            raise scenario.error(
+                key, "it holds no block's centre. Widen it, deepen it or use more blocks"
+            )
         day = max(timeline.day_of(stage.date), -1)
         stages[day] = gone | stages.get(day, False)
     if stages and np.any(list(stages.values()), axis=0).all():
@@ -54,7 +63,11 @@ def excavations_by_day(scenario: Scenario, slope: Slope, timeline: Timeline) -> 
 
 def _ground_height(slope: Slope) -> Heights | None:
     ground = slope.geometry.ground
-    return (lambda points: ground.heights.sample(points)[0]) if ground and slope.geometry.outline else None
+    return (
+        (lambda points: ground.heights.sample(points)[0])
+        if ground and slope.geometry.outline
+        else None
+    )
 
 
 def _water_table(scenario: Scenario, slope: Slope) -> Heights:
@@ -66,7 +79,9 @@ def _water_table(scenario: Scenario, slope: Slope) -> Heights:
     try:
         surface = LinearNDInterpolator(points[:, :2], points[:, 2])
     except QhullError:
-        raise scenario.error("water.table", "its points lie on one line in plan. Add one beside it") from None
+        raise scenario.error(
+            "water.table", "its points lie on one line in plan. Add one beside it"
+        ) from None
     return lambda at: surface(at[:, :2])
 
 

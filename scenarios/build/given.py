@@ -28,7 +28,9 @@ def place_blocks(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> 
             near = np.abs(cell.planes[:, 3] * np.sign(sense) - plane[3]) < IN_PLANE_M
             cell.materials[near & (np.abs(sense) > PARALLEL)] = number
         if len(facets.counts):
-            off_m = np.maximum.reduceat(np.abs(facets.corners @ plane[:3] - plane[3]), facets.starts)
+            off_m = np.maximum.reduceat(
+                np.abs(facets.corners @ plane[:3] - plane[3]), facets.starts
+            )
             on_fault = (off_m < IN_PLANE_M) & (facets.materials == SURFACE)
             facets.materials[on_fault] = catalogue.number(Kind("surface", fault))
     if scenario.terrain:
@@ -38,7 +40,9 @@ def place_blocks(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> 
     return Geometry(cells, facets, origin, ground, notes=ground.notes if ground else ())
 
 
-def fixed_ground(scenario: Scenario, catalogue: Catalogue, origin: Array, moving: list[Array]) -> Facets:
+def fixed_ground(
+    scenario: Scenario, catalogue: Catalogue, origin: Array, moving: list[Array]
+) -> Facets:
     fixed = _hulls(scenario, origin, fixed=True)
     return expose(fixed, moving, SURFACE, catalogue.number(Kind("terrain"))) if fixed else join([])
 
@@ -50,7 +54,9 @@ def _hulls(scenario: Scenario, origin: Array, fixed: bool) -> list[Array]:
             continue
         vertices, key = np.array(block.vertices) - origin, f"block[{n}].vertices"
         if np.abs(vertices).max() > REACH_M / 2:
-            raise scenario.error(key, f"they are over {REACH_M / 2000:g} km from the rest. Check them")
+            raise scenario.error(
+                key, f"they are over {REACH_M / 2000:g} km from the rest. Check them"
+            )
         try:
             hulls.append(hull_planes(vertices))
         except ValueError as error:

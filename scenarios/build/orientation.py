@@ -10,9 +10,13 @@ def upward_normal(dip_deg: float, dip_direction_deg: float) -> NDArray[np.float6
 
 def line(azimuth_deg: float, plunge_deg: float = 0.0) -> NDArray[np.float64]:
     azimuth, plunge = np.radians([azimuth_deg, plunge_deg])
-    return np.array([np.cos(plunge) * np.sin(azimuth), np.cos(plunge) * np.cos(azimuth), -np.sin(plunge)])
+    return np.array(
+        [np.cos(plunge) * np.sin(azimuth), np.cos(plunge) * np.cos(azimuth), -np.sin(plunge)]
+    )
 
 
 def trend_and_plunge_deg(vector: NDArray[np.float64]) -> tuple[float, float]:
     east, north, up = vector
-    return float(np.degrees(np.arctan2(east, north)) % 360), float(np.degrees(np.arctan2(-up, np.hypot(east, north))))
+    return float(np.degrees(np.arctan2(east, north)) % 360), float(
+        np.degrees(np.arctan2(-up, np.hypot(east, north)))
+    )

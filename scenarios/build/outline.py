@@ -13,7 +13,9 @@ WIDEST_M = 10_000
 DETAIL = 0.005  # of its width: finer wiggles of a concave outline would only cut slivers
 
 
-def read_polygon(scenario: Scenario, key: str, outline: Outline, crs: str | None = None) -> shapely.Polygon:
+def read_polygon(
+    scenario: Scenario, key: str, outline: Outline, crs: str | None = None
+) -> shapely.Polygon:
     if isinstance(outline, Path | OutlineFile):
         from scenarios.readers.outline import read_outline
 
@@ -22,7 +24,9 @@ def read_polygon(scenario: Scenario, key: str, outline: Outline, crs: str | None
     else:
         polygon = shapely.Polygon(outline)
     if not polygon.is_valid or polygon.area == 0:
-        raise scenario.error(key, "its sides cross or enclose nothing. List the corners in order round it")
+        raise scenario.error(
+            key, "its sides cross or enclose nothing. List the corners in order round it"
+        )
     if polygon.length > 4 * WIDEST_M:
         raise scenario.error(key, f"it is over {WIDEST_M / 1000:g} km across. Check its corners")
     return polygon

@@ -49,40 +49,59 @@ def cut_slide(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> Geo
     _require_cover(scenario, "slide.outline", "the terrain", ground, local)
 
     sets, notes = _joint_sets(scenario)
-    numbers = [catalogue.number(Kind("inner", joints, joints.persistence, coarse=True)) for joints in sets]
+    numbers = [
+        catalogue.number(Kind("inner", joints, joints.persistence, coarse=True)) for joints in sets
+    ]
     # The cuts that make the source's parts convex are no real joints: they get the strongest set.
     strongest = min(range(len(sets)), key=lambda n: sets[n].persistence, default=None)
     inner = catalogue.number(Kind("inner")) if strongest is None else numbers[strongest]
     floors = _floors(scenario, surface, sets, numbers, catalogue, inner, ground, local, origin)
     parts = convex_parts(local)
     if len(parts) * len(floors) > 20 * MOST_PITS:
-        raise scenario.error("slide.surface", f"it has over {MOST_PITS} parts. Simplify it or the outline")
+        raise scenario.error(
+            "slide.surface", f"it has over {MOST_PITS} parts. Simplify it or the outline"
+        )
     pits = source.dig_pits(parts, floors, ground.heights, inner, LATER)
     volume_m3 = cutting.source_volume_m3(pits, ground.heights)
     if volume_m3 < 1e-6 * polygon.area**1.5:
         mend = "Lower the surface, or check its point and its dip direction"
-        raise scenario.error("slide.surface", f"it lies above the terrain all over the outline. {mend}")
+        raise scenario.error(
+            "slide.surface", f"it lies above the terrain all over the outline. {mend}"
+        )
 
     asked = (for_runout and scenario.runout.blocks) or scenario.slide.blocks
     families = [
-        cutting.JointSet(upward_normal(s.dip_deg, s.dip_direction_deg), s.spacing_m, n, math.radians(s.scatter_deg))
+        cutting.JointSet(
+            upward_normal(s.dip_deg, s.dip_direction_deg),
+            s.spacing_m,
+            n,
+            math.radians(s.scatter_deg),
+        )
         for s, n in zip(sets, numbers, strict=True)
     ]
     faults = [
-        cutting.Fault(plane_of(fault, origin), catalogue.number(Kind("inner", fault, fault.persistence)))
+        cutting.Fault(
+            plane_of(fault, origin), catalogue.number(Kind("inner", fault, fault.persistence))
+        )
         for fault in scenario.fault
     ]
     blocks = asked or (DEFAULT_RUNOUT_BLOCKS if for_runout else DEFAULT_BLOCKS)
     finest = 0.0 if asked else 1.0
-    cells, scale = cutting.cut_blocks(pits, ground.heights, families, faults, blocks, finest, scenario.seed)
+    cells, scale = cutting.cut_blocks(
+        pits, ground.heights, families, faults, blocks, finest, scenario.seed
+    )
     if not sets:
         notes += ("there are no joint sets, so the slide is not cut into blocks",)
     facets = dig(ground.heights, pits, catalogue.number(Kind("terrain")))
-    return Geometry(cells, facets, origin, ground, polygon, sets, scale, volume_m3, ground.notes + notes)
+    return Geometry(
+        cells, facets, origin, ground, polygon, sets, scale, volume_m3, ground.notes + notes
+    )
 
 
 def plane_of(plane: Plane, origin: Array) -> Array:
-    return plane_through(plane.point - origin, upward_normal(plane.dip_deg, plane.dip_direction_deg))
+    return plane_through(
+        plane.point - origin, upward_normal(plane.dip_deg, plane.dip_direction_deg)
+    )
 
 
 def _chosen(scenario: Scenario) -> tuple[Surface, shapely.Polygon]:
@@ -96,17 +115,23 @@ def _chosen(scenario: Scenario) -> tuple[Surface, shapely.Polygon]:
         from scenarios.readers.terrain import read_terrain
 
         crs = read_terrain(scenario.terrain).crs
-    return surface, read_polygon(scenario, "slide.outline", outline, None if crs == "local" else crs)
+    return surface, read_polygon(
+        scenario, "slide.outline", outline, None if crs == "local" else crs
+    )
 
 
-def _require_cover(scenario: Scenario, key: str, what: str, ground: Ground, outline: shapely.Polygon) -> None:
+def _require_cover(
+    scenario: Scenario, key: str, what: str, ground: Ground, outline: shapely.Polygon
+) -> None:
     west, south, east, north = outline.bounds
     x, y = np.meshgrid(np.linspace(west, east, 150), np.linspace(south, north, 150))
     inside = shapely.contains_xy(outline, x, y)
     missing = np.isnan(ground.heights.sample(np.c_[x[inside], y[inside]])[0]).mean()
     if missing > 0:
         mend = "Move the outline, or use a survey that covers it"
-        raise scenario.error(key, f"{what} has no heights under {missing:.1%} of the outline. {mend}")
+        raise scenario.error(
+            key, f"{what} has no heights under {missing:.1%} of the outline. {mend}"
+        )
 
 
 def _joint_sets(scenario: Scenario) -> tuple[tuple[JointSet, ...], tuple[str, ...]]:
@@ -117,8 +142,11 @@ def _joint_sets(scenario: Scenario) -> tuple[tuple[JointSet, ...], tuple[str, ..
     found = read_joint_survey(survey)
     sets = tuple(
         JointSet(
-            name=fisher.name, dip_deg=fisher.dip_deg, dip_direction_deg=fisher.dip_direction_deg,
-            spacing_m=survey.spacing_m, persistence=survey.persistence,
+            name=fisher.name,
+            dip_deg=fisher.dip_deg,
+            dip_direction_deg=fisher.dip_direction_deg,
+            spacing_m=survey.spacing_m,
+            persistence=survey.persistence,
             scatter_deg=min(math.degrees(fisher.fisher_k**-0.5), 30.0),
         )
         for fisher in found.sets
@@ -127,34 +155,66 @@ def _joint_sets(scenario: Scenario) -> tuple[tuple[JointSet, ...], tuple[str, ..
 
 
 def _floors(
-    scenario: Scenario, surface: Surface, sets: Sequence[JointSet], numbers: Sequence[int],
-    catalogue: Catalogue, inner: int, ground: Ground, outline: shapely.Polygon, origin: Array,
+    scenario: Scenario,
+    surface: Surface,
+    sets: Sequence[JointSet],
+    numbers: Sequence[int],
+    catalogue: Catalogue,
+    inner: int,
+    ground: Ground,
+    outline: shapely.Polygon,
+    origin: Array,
 ) -> list[list[source.Wall]]:
     plan = np.array(outline.exterior.coords)
     if isinstance(surface, TerrainFile):
         cell_m = math.sqrt(outline.area) / FACETS_ACROSS_SURFACE
         surveyed = read_surface(surface, plan + origin[:2], 0.0, origin, cell_m / 8)
-        _require_cover(scenario, "slide.surface.file", "the surface", surveyed, outline.buffer(-cell_m / 4))
-        return source.faceted_floors(surveyed.heights.coarsened(plan, FACETS_ACROSS_SURFACE), inner, LATER)
+        _require_cover(
+            scenario, "slide.surface.file", "the surface", surveyed, outline.buffer(-cell_m / 4)
+        )
+        return source.faceted_floors(
+            surveyed.heights.coarsened(plan, FACETS_ACROSS_SURFACE), inner, LATER
+        )
     if not isinstance(surface, Stairs):
         planes = [surface] if isinstance(surface, Plane) else surface
         return [
-            [source.Wall(-plane_of(p, origin), inner, catalogue.number(Kind("surface", p))) for p in planes]
+            [
+                source.Wall(-plane_of(p, origin), inner, catalogue.number(Kind("surface", p)))
+                for p in planes
+            ]
         ]
 
     names, out = [joints.name for joints in sets], line(surface.direction_deg)
     for key, name in (("tread", surface.tread), ("riser", surface.riser)):
         if name not in names:
-            raise scenario.error(f"slide.surface.{key}", f"no joint set is named '{name}'. Choose from {names}")
+            raise scenario.error(
+                f"slide.surface.{key}", f"no joint set is named '{name}'. Choose from {names}"
+            )
     tread, riser = sets[names.index(surface.tread)], sets[names.index(surface.riser)]
-    tread_normal, riser_normal = (upward_normal(s.dip_deg, s.dip_direction_deg) for s in (tread, riser))
+    tread_normal, riser_normal = (
+        upward_normal(s.dip_deg, s.dip_direction_deg) for s in (tread, riser)
+    )
     if tread.dip_deg > 80 or riser.dip_deg < tread.dip_deg + 10 or abs(riser_normal @ out) < 0.1:
-        mend = "Take a gentler set for the tread, and a steep one across the direction for the riser"
+        mend = (
+            "Take a gentler set for the tread, and a steep one across the direction for the riser"
+        )
         raise scenario.error("slide.surface.riser", f"these two sets make no staircase. {mend}")
-    if max(outline.length / surface.panel_width_m, outline.length / surface.riser_height_m / 10) > MOST_PITS / 10:
-        raise scenario.error("slide.surface", "its steps are too many. Raise riser_height_m or panel_width_m")
+    if (
+        max(outline.length / surface.panel_width_m, outline.length / surface.riser_height_m / 10)
+        > MOST_PITS / 10
+    ):
+        raise scenario.error(
+            "slide.surface", "its steps are too many. Raise riser_height_m or panel_width_m"
+        )
     stairs = source.Stairs(
-        surface.outlet - origin, out, tread_normal, riser_normal, surface.depth_m, surface.riser_height_m,
-        surface.panel_width_m, catalogue.number(Kind("surface", tread)), numbers[names.index(surface.riser)],
+        surface.outlet - origin,
+        out,
+        tread_normal,
+        riser_normal,
+        surface.depth_m,
+        surface.riser_height_m,
+        surface.panel_width_m,
+        catalogue.number(Kind("surface", tread)),
+        numbers[names.index(surface.riser)],
     )
     return source.stepped_floors(stairs, plan, ground.heights, inner, LATER)

@@ -45,7 +45,9 @@ class Slope:
     def outward(self) -> Array:
         """The same in plan."""
         level = self.direction * [1, 1, 0]
-        return level / np.linalg.norm(level) if np.linalg.norm(level) > 1e-6 else np.array([1.0, 0, 0])
+        return (
+            level / np.linalg.norm(level) if np.linalg.norm(level) > 1e-6 else np.array([1.0, 0, 0])
+        )
 
     def materials(self, scenario: Scenario, slip_m: float = 0.0) -> tuple[Material, ...]:
         return self.catalogue.materials(scenario, self.geometry.coarseness, slip_m)
@@ -59,13 +61,21 @@ class Slope:
         point = np.append(position, np.inf)[:3] - geometry.origin
         if geometry.ground and (geometry.outline or len(position) == 2):  # a prism stands on a pole
             point[2] = np.fmin(point[2], geometry.ground.heights.sample(point[None])[0][0])
-        outside = geometry.outline and shapely.distance(geometry.outline, shapely.Point(position[:2])) > 0.01
+        outside = (
+            geometry.outline
+            and shapely.distance(geometry.outline, shapely.Point(position[:2])) > 0.01
+        )
         if outside or not np.isfinite(point[2]):
             return model.blocks, np.nan_to_num(point, posinf=0.0)
         near = np.unique(self._centres.query(point, k=min(30, model.blocks))[1])
-        outside_m = [(centred_planes(model, i) @ [*(point - model.solids.centre_m[i]), -1]).max() for i in near]
+        outside_m = [
+            (centred_planes(model, i) @ [*(point - model.solids.centre_m[i]), -1]).max()
+            for i in near
+        ]
         on_rock = min(outside_m) < 0.5 * model.size_m[near[np.argmin(outside_m)]]
-        if geometry.outline and min(outside_m) > 0:  # or is it where the surface is above the ground?
+        if (
+            geometry.outline and min(outside_m) > 0
+        ):  # or is it where the surface is above the ground?
             under = plumb(model.atlas, point[None] + [0, 0, 0.01])[0][0]
             on_rock &= self.catalogue.kinds[model.ground_materials[under]].place != "terrain"
         return int(near[np.argmin(outside_m)]) if on_rock else model.blocks, point

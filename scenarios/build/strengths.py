@@ -9,8 +9,12 @@ from scenarios.schema.rock import Bridges, JointValues
 from scenarios.schema.scenario import Scenario
 
 DEFAULTS = JointValues(
-    cohesion_kpa=0, tension_kpa=0, normal_stiffness_gpa_m=4.0, shear_stiffness_gpa_m=1.1,
-    dilation_deg=0, dilation_slip_mm=10,
+    cohesion_kpa=0,
+    tension_kpa=0,
+    normal_stiffness_gpa_m=4.0,
+    shear_stiffness_gpa_m=1.1,
+    dilation_deg=0,
+    dilation_slip_mm=10,
 )
 AS_JOINTS = JointValues()
 
@@ -40,7 +44,9 @@ class Catalogue:
     def surface_numbers(self) -> tuple[int, ...]:
         return tuple(n for n, kind in enumerate(self.kinds) if kind.place == "surface")
 
-    def materials(self, scenario: Scenario, coarseness: float, slip_m: float = 0.0) -> tuple[Material, ...]:
+    def materials(
+        self, scenario: Scenario, coarseness: float, slip_m: float = 0.0
+    ) -> tuple[Material, ...]:
         slide = scenario.slide
         persistence = min(slide.persistence + slide.persistence_growth_per_m * slip_m, 1.0)
         return tuple(_material(kind, scenario, persistence, coarseness) for kind in self.kinds)

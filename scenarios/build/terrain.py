@@ -37,7 +37,9 @@ def read_ground(scenario: Scenario, plan: Array, origin: Array, cell_m: float, f
     ground = read_surface(terrain, plan, margin_m, origin, cell_m)
     top_m = np.nanmax(ground.heights.z_m)
     for _ in range(3 if far else 0):
-        reach_m = (top_m - np.nanmin(ground.heights.z_m)) / math.tan(math.radians(FLATTEST_REACH_DEG))
+        reach_m = (top_m - np.nanmin(ground.heights.z_m)) / math.tan(
+            math.radians(FLATTEST_REACH_DEG)
+        )
         if min(reach_m, FARTHEST_REACH_M) > 1.1 * margin_m:
             margin_m = min(reach_m, FARTHEST_REACH_M)
             coarsest_m = max(cell_m, 2 * margin_m / MOST_CELLS_ACROSS)
@@ -45,12 +47,16 @@ def read_ground(scenario: Scenario, plan: Array, origin: Array, cell_m: float, f
     return ground
 
 
-def read_surface(source: TerrainFile, plan: Array, margin_m: float, origin: Array, cell_m: float) -> Ground:
+def read_surface(
+    source: TerrainFile, plan: Array, margin_m: float, origin: Array, cell_m: float
+) -> Ground:
     from scenarios.readers.terrain import read_terrain
 
     (west, south), (east, north) = plan.min(axis=0) - margin_m, plan.max(axis=0) + margin_m
     grid = read_terrain(source, (west, south, east, north), cell_m)
-    heights = Heightfield(grid.x_m - origin[0], grid.y_m - origin[1], grid.z_m - origin[2], np.eye(2))
+    heights = Heightfield(
+        grid.x_m - origin[0], grid.y_m - origin[1], grid.z_m - origin[2], np.eye(2)
+    )
     return Ground(heights, grid.crs, grid.notes)
 
 
@@ -64,7 +70,9 @@ def _benches(cut: BenchedCut) -> Profile:
         distance_m, height_m = distance_m - run_m - cut.berm_width_m, height_m + cut.bench_height_m
     points.append((points[-1][0] - margin_m, height_m))
     width_m = 2 * (margin_m - distance_m)
-    return Profile(origin=cut.toe[:2], azimuth_deg=cut.dip_direction_deg, points=points[::-1], width_m=width_m)
+    return Profile(
+        origin=cut.toe[:2], azimuth_deg=cut.dip_direction_deg, points=points[::-1], width_m=width_m
+    )
 
 
 def _extruded(scenario: Scenario, profile: Profile, origin: Array) -> Heightfield:

@@ -50,7 +50,9 @@ class Timeline:
 
     def varied(self, gain: float, drainage: float) -> Timeline:
         return replace(
-            self, measured_head_m=self.measured_head_m * gain, gain_m_per_mm=self.gain_m_per_mm * gain,
+            self,
+            measured_head_m=self.measured_head_m * gain,
+            gain_m_per_mm=self.gain_m_per_mm * gain,
             drainage_days=self.drainage_days * drainage,
         )
 
@@ -81,24 +83,38 @@ def build_timeline(scenario: Scenario, readings: Record | None = None) -> Timeli
         if not gauges and not (water.level or water.level_m is not None or water.table):
             raise scenario.error("water.rain", "there is no rain record. Name one, or give head_m")
 
-    spans = [record.table.index for record in records] or [values.index for values in series.values()]
+    spans = [record.table.index for record in records] or [
+        values.index for values in series.values()
+    ]
     start = scenario.calendar.start or min((span[0].date() for span in spans), default=None)
     end = scenario.calendar.end or max((span[-1].ceil("D").date() for span in spans), default=None)
     days = (end - start).days if start and end else 0
     if start and end and not 0 < days <= MAX_DAYS:
-        raise scenario.error("calendar", f"{start} to {end} is not between a day and a century. Set both")
+        raise scenario.error(
+            "calendar", f"{start} to {end} is not between a day and a century. Set both"
+        )
     timeline = Timeline(
-        start if days else None, days, np.full(days + 1, water.head_m or 0.0),
+        start if days else None,
+        days,
+        np.full(days + 1, water.head_m or 0.0),
         np.full(days + 1, -np.inf if water.level_m is None else water.level_m),
-        drainage_days=water.drainage_days, gain_m_per_mm=water.gain_m_per_mm, notes=notes,
+        drainage_days=water.drainage_days,
+        gain_m_per_mm=water.gain_m_per_mm,
+        notes=notes,
     )
     if "piezometer" in series:
         head_m = _daily(scenario, "water.piezometer", series["piezometer"], timeline)
-        timeline = replace(timeline, measured_head_m=np.maximum(head_m - water.piezometer_datum_m, 0))
+        timeline = replace(
+            timeline, measured_head_m=np.maximum(head_m - water.piezometer_datum_m, 0)
+        )
     if "level" in series:
-        timeline = replace(timeline, level_m=_daily(scenario, "water.level", series["level"], timeline))
+        timeline = replace(
+            timeline, level_m=_daily(scenario, "water.level", series["level"], timeline)
+        )
     if scenario.water is None and any("rain_mm" in record.table for record in records):
-        timeline = replace(timeline, notes=("the table's rain is not used, as there is no [water]",))
+        timeline = replace(
+            timeline, notes=("the table's rain is not used, as there is no [water]",)
+        )
     return _with_rain(scenario, timeline, gauges) if gauges else timeline
 
 
@@ -143,12 +159,20 @@ def _with_rain(scenario: Scenario, timeline: Timeline, gauges: list[pd.Series]) 
             return np.diff(np.interp(edges, ends, np.append(0, np.cumsum(amounts))))
 
         covered = by_day(totals.notna().to_numpy() * np.diff(ends))
-        even = np.where(covered > 0.5, by_day(totals.fillna(0).to_numpy()) / np.maximum(covered, 0.5), np.nan)
-        spell = np.searchsorted(ends, edges[1:] - 1e-9) if np.median(np.diff(ends)) > 1 else np.arange(len(even))
+        even = np.where(
+            covered > 0.5, by_day(totals.fillna(0).to_numpy()) / np.maximum(covered, 0.5), np.nan
+        )
+        spell = (
+            np.searchsorted(ends, edges[1:] - 1e-9)
+            if np.median(np.diff(ends)) > 1
+            else np.arange(len(even))
+        )
         had, has = np.bincount(spell, rain)[spell], np.bincount(spell, even)[spell]
         differs = np.isfinite(has) & ~np.isclose(had, has, rtol=0.01, atol=0.05)
         if (differs & np.isfinite(had)).any():
-            notes += ("where the monitoring table's rain differs from the record's, the table's is used",)
+            notes += (
+                "where the monitoring table's rain differs from the record's, the table's is used",
+            )
         rain = np.where(differs, np.where(had > 0, rain * has / np.maximum(had, 1e-30), even), rain)
 
     known = np.isfinite(rain)

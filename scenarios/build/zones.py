@@ -24,7 +24,9 @@ def weather(scenario: Scenario, geometry: Geometry, catalogue: Catalogue) -> tup
         return catalogue.number(catalogue.kinds[number]._replace(zone=zone))
 
     centres = np.array([boundary(cell.planes).vertices.mean(axis=0) for cell in geometry.cells])
-    zones = np.array([*order, -1])[np.searchsorted(bases_m, terrain.sample(centres)[0] - centres[:, 2])]
+    zones = np.array([*order, -1])[
+        np.searchsorted(bases_m, terrain.sample(centres)[0] - centres[:, 2])
+    ]
     cells = [
         cell._replace(materials=np.array([in_zone(number, int(zone)) for number in cell.materials]))
         for cell, zone in zip(geometry.cells, zones, strict=True)
@@ -35,7 +37,9 @@ def weather(scenario: Scenario, geometry: Geometry, catalogue: Catalogue) -> tup
         for zone, base_m in zip(order, bases_m, strict=True) if number in surfaces else ():
             splits = [replace(terrain, z_m=terrain.z_m - base_m).divide(piece) for piece in deeper]
             deeper = [piece for under, _ in splits for piece in under]
-            parts.append(facets_of([piece for _, over in splits for piece in over], in_zone(number, zone)))
+            parts.append(
+                facets_of([piece for _, over in splits for piece in over], in_zone(number, zone))
+            )
         parts.append(facets_of(deeper, number))
     return geometry._replace(cells=cells, facets=join(parts)), zones
 
@@ -47,6 +51,10 @@ def densities_kg_m3(scenario: Scenario, zones: Array) -> tuple[Array, Array]:
     table = []
     for zone in scenario.zone:
         dry = zone.density_kg_m3 or rock.density_kg_m3
-        table.append((dry, zone.saturated_density_kg_m3 - dry if zone.saturated_density_kg_m3 else soaking))
-    dry_kg_m3, soaking_kg_m3 = np.array([*table, (rock.density_kg_m3, soaking)])[zones.astype(int)].T
+        table.append(
+            (dry, zone.saturated_density_kg_m3 - dry if zone.saturated_density_kg_m3 else soaking)
+        )
+    dry_kg_m3, soaking_kg_m3 = np.array([*table, (rock.density_kg_m3, soaking)])[
+        zones.astype(int)
+    ].T
     return dry_kg_m3, soaking_kg_m3

@@ -17,8 +17,14 @@ _MEND = "head it time_s, then along_m_s2, or east_m_s2, north_m_s2 and up_m_s2 (
 
 def read_accelerogram(path: Path) -> tuple[float, np.ndarray]:
     """The sampling interval in seconds, and m/s2: (samples,) along one line, or (samples, 3)."""
-    sheet = read_sheet(path, TableFormat(), lambda cells: "times" in [Heading(c).key for c in cells], _MEND)
-    known = {name + unit: (name, factor) for name in (*_AXES, "along") for unit, factor in _UNITS_M_S2.items()}
+    sheet = read_sheet(
+        path, TableFormat(), lambda cells: "times" in [Heading(c).key for c in cells], _MEND
+    )
+    known = {
+        name + unit: (name, factor)
+        for name in (*_AXES, "along")
+        for unit, factor in _UNITS_M_S2.items()
+    }
     known["times"] = "time", 1.0
     series = {}
     for column, heading in enumerate(sheet.headings):
@@ -28,7 +34,9 @@ def read_accelerogram(path: Path) -> tuple[float, np.ndarray]:
             sheet.refuse(values.isna(), column, "is no number. Fill it in")
             series[name] = factor * values
             if name == "time":
-                sheet.refuse(values.diff() <= 0, column, "is not after the row before. Sort the rows")
+                sheet.refuse(
+                    values.diff() <= 0, column, "is not after the row before. Sort the rows"
+                )
         elif heading.has((*_AXES, "along")):
             raise sheet.error(f"its unit is not known: {_MEND}", column)
     time_s = series.pop("time").to_numpy()

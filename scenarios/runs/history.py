@@ -15,7 +15,7 @@ from scenarios.build.changes import build_loading, excavations_by_day, water_by_
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.terrain import Array
 from scenarios.build.timeline import Timeline
-from scenarios.runs.run import Run
+from scenarios.store import Run
 from scenarios.schema.scenario import Scenario
 
 STABLE_SLIP_M = 0.005
@@ -24,7 +24,9 @@ STABLE_SLIP_M = 0.005
 def locate_stations(scenario: Scenario, slope: Slope) -> tuple[Array, Array]:
     """Each station's block (the number of blocks if none), and its local position."""
     found = [slope.locate(station.position) for station in scenario.station]
-    return np.array([block for block, _ in found], int), np.reshape([at for _, at in found], (-1, 3))
+    return np.array([block for block, _ in found], int), np.reshape(
+        [at for _, at in found], (-1, 3)
+    )
 
 
 def launch_of(scenario: Scenario) -> tuple[Array, Array] | None:
@@ -37,23 +39,34 @@ def dated_shots(scenario: Scenario, slope: Slope, timeline: Timeline) -> dict[in
     by_day: dict[int, list[Shot]] = {}
     for shot in build_shots(scenario, slope)[0]:
         if shot.date is None:
-            raise scenario.error(f"{shot.key}.date", "it is missing, and the calendar needs it. Add it")
+            raise scenario.error(
+                f"{shot.key}.date", "it is missing, and the calendar needs it. Add it"
+            )
         if 0 <= (day := timeline.day_of(shot.date)) < timeline.days:
             by_day.setdefault(day, []).append(shot)
     return by_day
 
 
 def creep_run(
-    scenario: Scenario, timeline: Timeline, threads: int, day_done: Callable[[int], None] = lambda day: None
+    scenario: Scenario,
+    timeline: Timeline,
+    threads: int,
+    day_done: Callable[[int], None] = lambda day: None,
 ) -> Run:
     slope = build_slope(scenario)
-    solver, excavations = slope.solver(scenario, threads), excavations_by_day(scenario, slope, timeline)
+    solver, excavations = (
+        slope.solver(scenario, threads),
+        excavations_by_day(scenario, slope, timeline),
+    )
     if -1 in excavations:
         solver.remove(excavations.pop(-1))
     programme = Programme(
         water=water_by_day(scenario, slope, timeline),
         materials_after=lambda slip_m: slope.materials(scenario, slip_m),
-        tremors={day: [s.tremor for s in shots] for day, shots in dated_shots(scenario, slope, timeline).items()},
+        tremors={
+            day: [s.tremor for s in shots]
+            for day, shots in dated_shots(scenario, slope, timeline).items()
+        },
         excavations=excavations,
         damping=_blast_damping(scenario),
         refinement=scenario.creep.refinement,
@@ -64,7 +77,11 @@ def creep_run(
     along_mm, days = 1e3 * history.stations_m @ slope.direction, len(history.slip_m) - 1
     moved_m = max(history.slip_m[-1], history.inner_slip_m)
     summary = {
-        "outcome": "collapsed" if history.collapsed else "creeping" if moved_m >= STABLE_SLIP_M else "stable",
+        "outcome": "collapsed"
+        if history.collapsed
+        else "creeping"
+        if moved_m >= STABLE_SLIP_M
+        else "stable",
         "displacement_mm": {
             station.name: float(mm) if np.isfinite(mm) else None
             for station, mm in zip(scenario.station, along_mm[-1], strict=True)
@@ -79,8 +96,11 @@ def creep_run(
         "max_overlap_m": solver.deepest_overlap()[0],
     }
     arrays = {
-        "along_mm": along_mm, "vectors_mm": 1e3 * history.stations_m, "slip_mm": 1e3 * history.slip_m,
-        "blast_slip_mm": 1e3 * history.shaken_m, "head_m": timeline.head_m()[: days + 1],
+        "along_mm": along_mm,
+        "vectors_mm": 1e3 * history.stations_m,
+        "slip_mm": 1e3 * history.slip_m,
+        "blast_slip_mm": 1e3 * history.shaken_m,
+        "head_m": timeline.head_m()[: days + 1],
     }
     return Run(summary, arrays)
 
@@ -93,7 +113,9 @@ def shake_run(scenario: Scenario, timeline: Timeline, threads: int) -> Run:
     shaking_s = len(tremor.shaking.acceleration_m_s2) * tremor.shaking.interval_s if tremor else 0.0
     if not tremor and scenario.shake.duration_s is None:
         raise scenario.error("shake.duration_s", "with no [[blast]] it has no default. Give it")
-    times_s = np.linspace(0, scenario.shake.duration_s or shaking_s + RING_DOWN_S, scenario.shake.samples + 1)
+    times_s = np.linspace(
+        0, scenario.shake.duration_s or shaking_s + RING_DOWN_S, scenario.shake.samples + 1
+    )
     solver = _poised(scenario, slope, timeline, threads, tremor, times_s[1])
 
     blocks, points_m = locate_stations(scenario, slope)
@@ -105,7 +127,9 @@ def shake_run(scenario: Scenario, timeline: Timeline, threads: int) -> Run:
     audit.check()
     along_mm = np.array(rows) @ slope.direction
     summary = {
-        "displacement_mm": {s.name: float(mm) for s, mm in zip(scenario.station, along_mm[-1], strict=True)},
+        "displacement_mm": {
+            s.name: float(mm) for s, mm in zip(scenario.station, along_mm[-1], strict=True)
+        },
         "step_s": solver.dials.step_s,
         "energy": audit.energy().summary(),
         "max_overlap_m": solver.deepest_overlap()[0],
@@ -114,7 +138,12 @@ def shake_run(scenario: Scenario, timeline: Timeline, threads: int) -> Run:
 
 
 def _poised(
-    scenario: Scenario, slope: Slope, timeline: Timeline, threads: int, tremor: Tremor | None, sample_s: float
+    scenario: Scenario,
+    slope: Slope,
+    timeline: Timeline,
+    threads: int,
+    tremor: Tremor | None,
+    sample_s: float,
 ) -> Solver:
     solver = slope.solver(scenario, threads)
     for gone in excavations_by_day(scenario, slope, timeline).values():

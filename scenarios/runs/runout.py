@@ -14,7 +14,7 @@ from scenarios.build.slope import Slope, build_slope
 from scenarios.build.terrain import Array
 from scenarios.build.timeline import Timeline
 from scenarios.runs.history import launch_of
-from scenarios.runs.run import Run
+from scenarios.store import Run
 from scenarios.runs.scene import placed_vertices, scene_arrays
 from scenarios.schema.scenario import Scenario
 
@@ -23,7 +23,10 @@ SLICES = 8  # of a block, so that a percentile of the volume does not jump from 
 
 
 def runout_run(
-    scenario: Scenario, timeline: Timeline, threads: int, second_done: Callable[[int], None] = lambda s: None
+    scenario: Scenario,
+    timeline: Timeline,
+    threads: int,
+    second_done: Callable[[int], None] = lambda s: None,
 ) -> Run:
     slope, settings = build_slope(scenario, for_runout=True), scenario.runout
     solver = slope.solver(scenario, threads)
@@ -31,9 +34,14 @@ def runout_run(
         solver.remove(gone)
     released = solver.present
     runout = run_out(
-        solver, slope.joints, Damping(settings.damping_ratio, settings.viscous_damping_per_s),
-        settings.max_duration_s, mapped=scenario.terrain is not None, stiffening=settings.stiffening,
-        launch=launch_of(scenario), second_done=second_done,
+        solver,
+        slope.joints,
+        Damping(settings.damping_ratio, settings.viscous_damping_per_s),
+        settings.max_duration_s,
+        mapped=scenario.terrain is not None,
+        stiffening=settings.stiffening,
+        launch=launch_of(scenario),
+        second_done=second_done,
     )
     poses = runout.poses + np.append(slope.geometry.origin, np.zeros(4))
     summary = _extent(slope, poses, released) | {
@@ -50,8 +58,11 @@ def runout_run(
         "energy": runout.energy.summary(),
     }
     arrays = scene_arrays(slope) | {
-        "time_s": runout.times_s, "poses": poses, "speed_m_s": runout.speeds_m_s.astype(np.float32),
-        "released": released, "left_map": runout.left_map,
+        "time_s": runout.times_s,
+        "poses": poses,
+        "speed_m_s": runout.speeds_m_s.astype(np.float32),
+        "released": released,
+        "left_map": runout.left_map,
     }
     return Run(summary, arrays)
 
@@ -59,7 +70,9 @@ def runout_run(
 def _extent(slope: Slope, poses: Array, released: Array) -> dict[str, Any]:
     model = slope.model
     volume_m3 = model.solids.volume_m3 * released
-    travel = np.average(poses[-1, :, :3] - poses[0, :, :3], axis=0, weights=model.mass_kg * released)
+    travel = np.average(
+        poses[-1, :, :3] - poses[0, :, :3], axis=0, weights=model.mass_kg * released
+    )
     far_enough = np.hypot(*travel[:2]) > model.typical_size_m
     ahead = np.append(travel[:2] / np.hypot(*travel[:2]), 0) if far_enough else slope.outward
     own, owner, _ = block_meshes(model.shapes, model.blocks)
@@ -67,7 +80,9 @@ def _extent(slope: Slope, poses: Array, released: Array) -> dict[str, Any]:
     before, after = (placed_vertices(own, owner, poses[frame]) for frame in (0, -1))
 
     def quantile_m(direction: Array, share: float) -> float:
-        low, high = (extreme.reduceat(after @ direction, starts) for extreme in (np.minimum, np.maximum))
+        low, high = (
+            extreme.reduceat(after @ direction, starts) for extreme in (np.minimum, np.maximum)
+        )
         slices = low[:, None] + np.outer(high - low, (np.arange(SLICES) + 0.5) / SLICES)
         return share_quantile(slices.ravel(), np.repeat(volume_m3, SLICES), share)
 
@@ -75,12 +90,15 @@ def _extent(slope: Slope, poses: Array, released: Array) -> dict[str, Any]:
     toe_m = ((base if len(base) else before) @ ahead).max()
     front_m, across = quantile_m(ahead, 1 - LEADING_SHARE), np.cross([0, 0, 1], ahead)
     leading = released & (np.maximum.reduceat(after @ ahead, starts) >= front_m)
-    front_z_m = share_quantile(np.minimum.reduceat(after[:, 2], starts)[leading], volume_m3[leading], 0.5)
+    front_z_m = share_quantile(
+        np.minimum.reduceat(after[:, 2], starts)[leading], volume_m3[leading], 0.5
+    )
     return {
         "centre_of_mass_travel_m": float(np.linalg.norm(travel)),
         "distance_m": max(float(front_m - toe_m), 0.0),
         "farthest_m": max(float((after[released[owner]] @ ahead).max() - toe_m), 0.0),
-        "width_m": quantile_m(across, 1 - LEADING_SHARE / 2) - quantile_m(across, LEADING_SHARE / 2),
+        "width_m": quantile_m(across, 1 - LEADING_SHARE / 2)
+        - quantile_m(across, LEADING_SHARE / 2),
         "front_elevation_m": front_z_m,
         "azimuth_deg": float(np.degrees(np.arctan2(*ahead[:2])) % 360),
     }

@@ -14,7 +14,7 @@ from dem.stages.statics import settle
 from scenarios.build.changes import build_loading, excavations_by_day, water_by_day
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.timeline import Timeline
-from scenarios.runs.run import Run
+from scenarios.store import Run
 from scenarios.schema.scenario import Scenario
 
 CRITERION = "5% of the volume moves more than 1% of a block's size and does not slow down"
@@ -23,7 +23,10 @@ CRITERION = "5% of the volume moves more than 1% of a block's size and does not 
 def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: bool = False) -> Run:
     """With the highest water of the calendar, and with every change to the slope made."""
     slope = build_slope(scenario)
-    loading, days = build_loading(scenario, slope, timeline), water_by_day(scenario, slope, timeline)
+    loading, days = (
+        build_loading(scenario, slope, timeline),
+        water_by_day(scenario, slope, timeline),
+    )
     worst = Water(max(day.head_m for day in days), max(day.level_m for day in days), days[0].table)
     solver = slope.solver(scenario, threads)
     for gone in excavations_by_day(scenario, slope, timeline).values():

@@ -31,13 +31,21 @@ def _check_geometry(scenario: Scenario) -> None:
         if scenario.zone and terrain is None:
             raise scenario.error("zone", "depths need a [terrain]. Add one")
         return
-    for key, value in {"slide.outline": slide.outline, "slide.surface": slide.surface, "terrain": terrain}.items():
+    for key, value in {
+        "slide.outline": slide.outline,
+        "slide.surface": slide.surface,
+        "terrain": terrain,
+    }.items():
         if value is None:
             raise scenario.error(key, "it is missing, and a slide needs it. Add it")
     if not all(block.fixed for block in scenario.block):
-        raise scenario.error("block", "beside a slide's outline, blocks must be fixed. Keep one of the two")
+        raise scenario.error(
+            "block", "beside a slide's outline, blocks must be fixed. Keep one of the two"
+        )
     if isinstance(slide.surface, Stairs) and not scenario.joint_set and not scenario.joint_survey:
-        raise scenario.error("slide.surface.tread", "stairs need joint sets. Add [[joint_set]] tables")
+        raise scenario.error(
+            "slide.surface.tread", "stairs need joint sets. Add [[joint_set]] tables"
+        )
 
 
 def _check_strengths(scenario: Scenario) -> None:
@@ -51,7 +59,9 @@ def _check_strengths(scenario: Scenario) -> None:
     for key, persistence in persistences.items():
         if persistence < 1 and scenario.bridges is None:
             mend = "Add [bridges] with cohesion_kpa and friction_deg"
-            raise scenario.error(f"{key}.persistence", f"below 1 it needs the intact rock's strength. {mend}")
+            raise scenario.error(
+                f"{key}.persistence", f"below 1 it needs the intact rock's strength. {mend}"
+            )
     for key, values in own.items():
         merged = scenario.joints.model_dump() | values.model_dump(exclude_none=True)
         if merged["jrc"] and not merged["jcs_mpa"]:
@@ -61,7 +71,9 @@ def _check_strengths(scenario: Scenario) -> None:
                 raise scenario.error(f"{key}.residual_{name}", f"it is above {name}. Lower it")
     rock = scenario.rock
     if (rock.saturated_density_kg_m3 or rock.density_kg_m3) < rock.density_kg_m3:
-        raise scenario.error("rock.saturated_density_kg_m3", "it is below the dry density. Raise it")
+        raise scenario.error(
+            "rock.saturated_density_kg_m3", "it is below the dry density. Raise it"
+        )
 
 
 def _check_loads(scenario: Scenario) -> None:
@@ -75,6 +87,12 @@ def _check_loads(scenario: Scenario) -> None:
             raise scenario.error("water", "give only one of level and level_m")
     for n, blast in enumerate(scenario.blast, 1):
         placed = blast.position is not None or blast.distance_m is not None
-        if blast.ppv_mm_s is None and not blast.accelerogram and not (placed and blast.charge_per_delay_kg):
-            mend = "Give ppv_mm_s, an accelerogram, or charge_per_delay_kg with position or distance_m"
+        if (
+            blast.ppv_mm_s is None
+            and not blast.accelerogram
+            and not (placed and blast.charge_per_delay_kg)
+        ):
+            mend = (
+                "Give ppv_mm_s, an accelerogram, or charge_per_delay_kg with position or distance_m"
+            )
             raise scenario.error(f"blast[{n}]", f"its strength is not known. {mend}")

@@ -8,7 +8,16 @@ from pydantic import Discriminator, Field, Tag
 from scenarios.readers.settings import LengthUnit, TerrainFile
 from scenarios.schema.rock import Plane
 from scenarios.schema.values import (
-    Azimuth, Coordinate, FrictionAngle, NotNegative, Number, Plan, Point, Positive, Share, Vector,
+    Azimuth,
+    Coordinate,
+    FrictionAngle,
+    NotNegative,
+    Number,
+    Plan,
+    Point,
+    Positive,
+    Share,
+    Vector,
 )
 from scenarios.section import Section
 
@@ -86,7 +95,9 @@ def _surface_kind(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "(planes)"
     keys = value.keys() if isinstance(value, dict) else getattr(value, "model_fields_set", ())
-    return "(stairs)" if {"outlet", "tread"} & set(keys) else "(file)" if "file" in keys else "(plane)"
+    return (
+        "(stairs)" if {"outlet", "tread"} & set(keys) else "(file)" if "file" in keys else "(plane)"
+    )
 
 
 def _outline_kind(value: Any) -> str:
@@ -103,7 +114,9 @@ Surface = Annotated[
     Discriminator(_surface_kind),
 ]
 Outline = Annotated[
-    Annotated[Ring, Tag("(corners)")] | Annotated[Path, Tag("(path)")] | Annotated[OutlineFile, Tag("(file)")],
+    Annotated[Ring, Tag("(corners)")]
+    | Annotated[Path, Tag("(path)")]
+    | Annotated[OutlineFile, Tag("(file)")],
     Discriminator(_outline_kind),
 ]
 

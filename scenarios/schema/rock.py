@@ -4,7 +4,17 @@ from pydantic import Field
 
 from scenarios.readers.settings import JointFile
 from scenarios.schema.values import (
-    Azimuth, Density, Dip, FrictionAngle, NotNegative, Number, Point, Positive, Share, Span, Stiffness,
+    Azimuth,
+    Density,
+    Dip,
+    FrictionAngle,
+    NotNegative,
+    Number,
+    Point,
+    Positive,
+    Share,
+    Span,
+    Stiffness,
 )
 from scenarios.section import Section
 

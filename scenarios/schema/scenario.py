@@ -7,10 +7,27 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from scenarios.errors import InputError
-from scenarios.schema.geometry import MAX_BLOCKS, Alternative, Block, BlockCount, Slide, Station, Terrain
-from scenarios.schema.loads import Anchor, Blast, Blasting, Calendar, Excavation, Monitoring, Surcharge, Water
+from scenarios.schema.geometry import (
+    MAX_BLOCKS,
+    Alternative,
+    Block,
+    BlockCount,
+    Slide,
+    Station,
+    Terrain,
+)
+from scenarios.schema.loads import (
+    Anchor,
+    Blast,
+    Blasting,
+    Calendar,
+    Excavation,
+    Monitoring,
+    Surcharge,
+    Water,
+)
 from scenarios.schema.rock import Bridges, Fault, Joints, JointSet, JointSurvey, Rock, Zone
-from scenarios.schema.values import NotNegative, Number, Positive, Share, Span
+from scenarios.schema.values import NotNegative, Number, Positive, Share
 from scenarios.section import Section
 
 MAX_SWEEP_VALUES = 2000
@@ -78,8 +95,8 @@ class Inversion(Section):
     """The same for the head."""
     drainage_factor: Number = Field(default=2.0, ge=1, le=10)
     """The same for the drainage time."""
-    growth_per_m: Span[NotNegative] | None = None
-    """The range of `slide.persistence_growth_per_m`. Default: from 0 to twice its value."""
+    growth_per_m: NotNegative = 0.02
+    """Weakening adds up to this to `slide.persistence_growth_per_m`, or as likely nothing."""
     station_scatter: Number = Field(default=0.2, ge=0, le=1)
     """The share by which a station may move more or less than its block, one standard deviation."""
     strength_factor: Number = Field(default=2.0, ge=1, le=10)
@@ -88,6 +105,29 @@ class Inversion(Section):
     """The same for the depth of the sliding surface."""
     runs: int = Field(default=32, ge=8, le=2000)
     """Simulations added inside the range of JPR where the slope creeps."""
+
+
+class WhatIf(Section):
+    """An event or a remedy, tried on the slope as the back-analysis has found it."""
+
+    name: str
+    """A label."""
+    days: int = Field(default=30, ge=1, le=3650)
+    """How long to follow the slope, from the last reading and under the calendar's mean rain."""
+    storm_mm: NotNegative = 0.0
+    """Rain on top of that."""
+    storm_days: int = Field(default=1, ge=1, le=3650)
+    """Over which it falls, from the first day."""
+    head_factor: NotNegative = 1.0
+    """Multiplies the head: 0.5 for drains that halve it."""
+    blast: tuple[Blast, ...] = ()
+    """Fired when the storm ends."""
+    anchor: tuple[Anchor, ...] = ()
+    """In place from the first day."""
+    surcharge: tuple[Surcharge, ...] = ()
+    """The same."""
+    excavation: tuple[Excavation, ...] = ()
+    """The same."""
 
 
 class Runout(Section):
@@ -146,6 +186,7 @@ class Scenario(Section):
     sweep: Sweep = Sweep()
     inversion: Inversion = Inversion()
     runout: Runout = Runout()
+    what_if: tuple[WhatIf, ...] = Field(default=(), max_length=100)
     published: dict[str, Number] = Field(default_factory=dict)
     """Others' values of the five answers, by their JSON keys, to show beside ours."""
 

@@ -1,0 +1,185 @@
+"""What follows from a persistence, and the other ways of estimating one."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.stats import t as student
+
+from backanalysis.inversion.examples import targets_of
+from backanalysis.inversion.likelihood import Fit
+from backanalysis.inversion.prior import (
+    DRAINAGE,
+    GAIN,
+    GROWTH,
+    PERSISTENCE,
+    VISCOSITY,
+    Array,
+    SafetyCurve,
+)
+from backanalysis.inversion.readings import Curve, Series, mean_at
+from backanalysis.inversion.surrogate import Surrogate
+
+Estimate = dict[str, float]
+SHARES = np.array([0.05, 0.5, 0.95])
+MOST_STAGES = 6
+_ADVICE = {
+    VISCOSITY: (
+        "the surface's viscosity",
+        "Frequent readings through a wet season, with the head, would fix it.",
+    ),
+    GAIN: (
+        "how much head the rain makes",
+        "A piezometer at the sliding surface is the thing to measure next.",
+    ),
+    DRAINAGE: (
+        "how fast the joints drain",
+        "A piezometer, or daily readings after a storm, would fix it.",
+    ),
+    GROWTH: ("how fast the surface weakens", "Another season of readings would show it."),
+}
+
+
+def estimate(samples: Array | Sequence[float]) -> Estimate:
+    low, median, high = np.quantile(samples, SHARES).tolist()
+    return {"median": median, "low": low, "high": high}
+
+
+def next_run_estimate(values: Sequence[float]) -> Estimate:
+    """Where one more run would fall, from a few: Student's interval for a prediction."""
+    count, mean = len(values), float(np.mean(values))
+    half = float(student.ppf(0.95, count - 1) * np.std(values, ddof=1) * np.sqrt(1 + 1 / count))
+    median = float(np.median(values))
+    return {
+        "median": median,
+        "low": max(min(mean - half, median), 0.0),
+        "high": max(mean + half, median),
+    }
+
+
+@dataclass(frozen=True)
+class Strength:
+    """The sliding surface's mean cohesion (kPa) and friction coefficient, at either end of the JPR."""
+
+    intact: tuple[float, float]
+    broken: tuple[float, float]
+    normal_stress_kpa: float
+
+    def estimates(self, persistence: Array) -> dict[str, Estimate]:
+        cohesion_kpa, friction = np.multiply.outer(self.broken, persistence) + np.multiply.outer(
+            self.intact, 1 - persistence
+        )
+        return {
+            "persistence": estimate(persistence),
+            "cohesion_kpa": estimate(cohesion_kpa),
+            "friction_deg": estimate(np.degrees(np.arctan(friction))),
+        }
+
+    def wider_range(
+        self, persistence: Estimate, strength_factor: float, depth_factor: float
+    ) -> dict[str, float]:
+        """The persistences that give the same safety factor with other bridges and other depths."""
+
+        def ratio(values: tuple[float, float], strength: float = 1.0, depth: float = 1.0) -> float:
+            return values[0] * strength / (self.normal_stress_kpa * depth) + values[1]
+
+        found = [persistence["low"], persistence["high"]]
+        for k, strength, depth in itertools.product(
+            found[:2], (strength_factor, 1 / strength_factor), (depth_factor, 1 / depth_factor)
+        ):
+            wanted = k * ratio(self.broken) + (1 - k) * ratio(self.intact)
+            intact, broken = ratio(self.intact, strength, depth), ratio(self.broken, depth=depth)
+            found.append((intact - wanted) / (intact - broken) if intact > broken else 0.0)
+        return {"low": max(min(found), 0.0), "high": min(max(found), 1.0)}
+
+
+def state_on(
+    day: float, fit: Fit, surrogate: Surrogate, safety: SafetyCurve, shift: Array
+) -> Array:
+    """The likelihood's samples on one day, as the network's targets."""
+    slip_mm = mean_at(fit.slip_mm, surrogate.knots, np.array([[day]]))[:, 0]
+    return targets_of(surrogate, safety, fit.unknowns, slip_mm, shift)
+
+
+def stages(
+    curve: Curve,
+    fit: Fit,
+    surrogate: Surrogate,
+    safety: SafetyCurve,
+    strength: Strength,
+    shift: Array,
+    dates: Array,
+) -> list[dict[str, Any]]:
+    """The state at the end of each stretch of the record, and its safety at that stretch's highest head."""
+    ends = np.unique(np.linspace(0, len(curve.days) - 1, MOST_STAGES + 1).round().astype(int))
+    days = (
+        np.append(curve.days[0, 0], curve.days[ends[1:], -1])
+        .round()
+        .astype(int)
+        .clip(0, len(dates) - 1)
+    )
+    rows = []
+    for first, last in itertools.pairwise(days):
+        state = state_on(last, fit, surrogate, safety, 0 * shift)[:, 0]
+        peaks_m = surrogate.heads_m[:, first : last + 1].max(axis=1)
+        head_m = fit.unknowns[:, GAIN] * np.interp(
+            fit.unknowns[:, DRAINAGE], surrogate.drainages, peaks_m
+        )
+        row = {
+            "start": str(dates[first]),
+            "end": str(dates[last]),
+            "fos": estimate(safety.at(state, head_m)),
+        }
+        rows.append(row | strength.estimates(np.clip(state + shift, 0, 1)))
+    return rows
+
+
+def dominant_unknown(fit: Fit, persistence: Array) -> tuple[dict[str, float], str]:
+    """The share of the persistence's variance that each other unknown explains, and what to do."""
+    shares = {}
+    for column in _ADVICE:
+        values = fit.unknowns[:, column]
+        if np.ptp(values) > 0 and persistence.var() > 0:
+            design = np.vander((values if column == GROWTH else np.log(values)) / values.std(), 3)
+            residual = persistence - design @ np.linalg.lstsq(design, persistence)[0]
+            shares[column] = float(1 - residual.var() / persistence.var())
+    named = {
+        ("", "viscosity", "gain", "drainage", "growth")[column]: share
+        for column, share in shares.items()
+    }
+    if max(shares.values(), default=0) < 0.1:
+        return named, "No one unknown rules the interval: more readings are what would narrow it."
+    column = max(shares, key=shares.__getitem__)
+    what, advice = _ADVICE[column]
+    return (
+        named,
+        f"Not knowing {what} makes {shares[column]:.0%} of the variance in the JPR. {advice}",
+    )
+
+
+def best_sample(fit: Fit, persistence: Array, wanted: float) -> Array:
+    """The likeliest unknowns among those whose persistence is nearest to `wanted`."""
+    near = np.argsort(np.abs(persistence - wanted))[: len(persistence) // 20]
+    best = fit.unknowns[near[fit.log_likelihood[near].argmax()]].copy()
+    best[PERSISTENCE] = round(best[PERSISTENCE], 5)
+    return best
+
+
+def least_squares_case(
+    cases: dict[float, dict[str, Array]], readings: dict[str, Series]
+) -> float | None:
+    """The paper's recipe: of the sweep's runs, the one with the least mean squared error."""
+    errors = {}
+    for persistence, simulated in cases.items():
+        misses = [residuals_mm(readings[name], along_mm) for name, along_mm in simulated.items()]
+        if np.isfinite(error := np.mean(np.concatenate(misses) ** 2)):
+            errors[persistence] = error
+    return min(errors, key=errors.__getitem__, default=None)
+
+
+def residuals_mm(readings: Series, simulated_mm: Array) -> Array:
+    """Readings less a daily history, both counted from the first reading. NaN after a collapse."""
+    model_mm = np.interp(readings.days, np.arange(len(simulated_mm)), simulated_mm, right=np.nan)
+    return np.asarray(readings.movement_mm - readings.movement_mm[0] - (model_mm - model_mm[0]))

@@ -1,0 +1,77 @@
+"""A monitoring record, matched to a scenario's stations and calendar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from backanalysis.inversion.prior import Array
+from backanalysis.inversion.readings import Series
+from scenarios.build.timeline import Timeline, days_since
+from scenarios.readers.monitoring import Record
+from scenarios.readers.monitoring.record import vector_columns
+from scenarios.schema.scenario import Scenario
+
+LEAST_READINGS = 3
+
+
+@dataclass(frozen=True)
+class Observations:
+    series: dict[str, Series]  # along the sliding direction, for every station of both
+    fitted: tuple[str, ...]
+    nets_mm: dict[str, Array]  # each fitted station's net movement, east, north and up
+    notes: tuple[str, ...]
+
+
+def match_record(
+    scenario: Scenario, timeline: Timeline, record: Record, on_slide: set[str], direction: Array
+) -> Observations:
+    table_names = {name.casefold().removeprefix("'"): name for name in record.stations}
+    days = days_since(timeline.start, record.table.index)
+    series, nets_mm, notes, used = {}, {}, list(record.notes), set()
+    for station in scenario.station:
+        name = (
+            station.name
+            if station.name in record.stations
+            else table_names.get(station.name.casefold())
+        )
+        if name is None:
+            notes.append(f"{station.name}: the table has no readings of it")
+            continue
+        used.add(name)
+        moved_mm = record.movement_mm(name, direction).to_numpy()
+        read = np.isfinite(moved_mm)
+        if (days[read] > timeline.days).any():
+            last = record.table.index[read][-1].date()
+            raise scenario.error(
+                "calendar.end", f"the readings go on to {last}. Move it there, or leave it out"
+            )
+        if early := int((days[read] < 0).sum()):
+            notes.append(f"{station.name}: {early} readings before the calendar are left out")
+        read &= days >= 0
+        if read.sum() < LEAST_READINGS:
+            notes.append(f"{station.name}: left out, as it has under {LEAST_READINGS} readings")
+            continue
+        series[station.name] = Series(days[read], moved_mm[read])
+        if station.fit and station.name in on_slide:
+            nets_mm[station.name] = _net_mm(record, name, read, moved_mm, direction)
+    notes += [
+        f"{name}: the scenario has no such [[station]]"
+        for name in record.stations
+        if name not in used
+    ]
+    if not nets_mm:
+        problem = f"none is on the slide, is fitted, and has {LEAST_READINGS} readings or more"
+        raise scenario.error(
+            "station", f"{problem}. The table has {', '.join(record.stations)}: name and place them"
+        )
+    return Observations(series, tuple(nets_mm), nets_mm, tuple(notes))
+
+
+def _net_mm(record: Record, name: str, read: Array, moved_mm: Array, direction: Array) -> Array:
+    """From the early readings to the late ones. Axes that were not surveyed follow the model."""
+    vectors = np.outer(moved_mm[read], direction)
+    if set(vector_columns(name)) <= set(record.table):
+        surveyed = record.table[vector_columns(name)].to_numpy()[read]
+        vectors = np.where(np.isfinite(surveyed), surveyed, vectors)
+    ends = max(len(vectors) // 10, 1)
+    return np.asarray(np.median(vectors[-ends:], axis=0) - np.median(vectors[:ends], axis=0))

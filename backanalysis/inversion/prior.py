@@ -1,0 +1,86 @@
+"""What is unknown before the readings, and where simulations must cover it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import qmc
+
+from scenarios.schema.scenario import Scenario
+
+Array = NDArray[Any]
+UNKNOWNS = ("persistence", "viscosity", "gain", "drainage", "growth")
+PERSISTENCE, VISCOSITY, GAIN, DRAINAGE, GROWTH = range(5)
+MESH_ERROR = 0.008  # of a safety factor: one standard deviation between two cuts of one slope
+
+
+@dataclass(frozen=True)
+class SafetyCurve:
+    """The sweep's safety factors, carried to other heads."""
+
+    persistence: Array
+    fos: Array  # at `head_m`
+    head_m: float
+    loss_per_m: float  # of head
+
+    def at(self, persistence: Array | float, head_m: Array | float | None = None) -> Array:
+        extra_m = 0.0 if head_m is None else np.subtract(head_m, self.head_m)
+        return np.asarray(
+            np.interp(persistence, self.persistence, self.fos) - self.loss_per_m * extra_m
+        )
+
+    def persistence_at(self, fos: float) -> float:
+        """Held to the range of the sweep."""
+        return float(np.interp(-fos, -np.minimum.accumulate(self.fos), self.persistence))
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Unknowns are a row: persistence, factors on viscosity, head and drainage time, and growth."""
+
+    window: tuple[float, float]  # of persistence, in which the slope could creep
+    factors: tuple[float, float, float]
+    growth_per_m: tuple[float, float]
+    station_scatter: float
+    mesh_error: float  # in persistence
+
+    def unknowns(self, cube: Array) -> Array:
+        """From points of the unit cube. Half of all slopes weaken no faster than the least."""
+        (low, high), (least, most) = self.window, self.growth_per_m
+        return np.c_[
+            low + (high - low) * cube[:, PERSISTENCE],
+            np.power(self.factors, 2 * cube[:, VISCOSITY:GROWTH] - 1),
+            least + (most - least) * np.maximum(2 * cube[:, GROWTH] - 1, 0),
+        ]
+
+    def design(self, runs: int, seed: int) -> Array:
+        """Unknowns for the extra simulations: a Latin hypercube."""
+        return self.unknowns(qmc.LatinHypercube(len(UNKNOWNS), rng=seed).random(runs))
+
+
+def make_prior(scenario: Scenario, curve: SafetyCurve, moving: Array, from_rain: bool) -> Prior:
+    """`moving` holds the persistences of the sweep's cases that were not stable."""
+    settings, slide = scenario.inversion, scenario.slide
+    gain = settings.gain_factor if curve.head_m > 0 else 1.0
+    drainage = settings.drainage_factor if from_rain else 1.0
+    # A store that drains slowly peaks higher, though not in proportion.
+    most, by_head = gain * drainage**0.7, curve.loss_per_m * curve.head_m
+    low = curve.persistence_at(1.02 + by_head * (most - 1))
+    high = curve.persistence_at(0.98 / (1 + slide.fast_strength_gain) - by_head * (1 - 1 / most))
+    step = scenario.sweep.persistence.step
+    low = max(
+        min(low, moving.min(initial=np.inf) - step / 2, high - step), float(curve.persistence[0])
+    )
+    growth = slide.persistence_growth_per_m
+    middle = (low + high) / 2
+    per_fos = step / max(
+        float(curve.at(middle - step / 2) - curve.at(middle + step / 2)), 1e-3 * step
+    )
+    return Prior(
+        (low, high),
+        (settings.viscosity_factor, gain, drainage),
+        (growth, growth + settings.growth_per_m),
+        settings.station_scatter,
+        min(MESH_ERROR * per_fos, (high - low) / 4),
+    )

@@ -1,0 +1,150 @@
+"""Results in words, for a person at a terminal."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from rockbridge.commands.common import Result
+
+ANSWERS = {
+    "persistence": ("Persistence (JPR)", ".3f"),
+    "cohesion_kpa": ("Cohesion, kPa", ".0f"),
+    "friction_deg": ("Friction, degrees", ".1f"),
+    "fos": ("Safety factor", ".3f"),
+    "runout_m": ("Runout if it fails, m", ".0f"),
+    "runout_width_m": ("Its width, m", ".0f"),
+}
+
+
+def with_caveats(lines: Callable[[Result], Iterable[str]]) -> Callable[[Result], str]:
+    def describe(result: Result) -> str:
+        return "\n".join(
+            [
+                *filter(None, [result["name"], result["remark"]]),
+                *lines(result),
+                *(f"Note: {note}" for note in result["notes"]),
+                *(f"WARNING: {warning}" for warning in result["warnings"]),
+                f"Results are in {result['out']}",
+            ]
+        )
+
+    return describe
+
+
+@with_caveats
+def check(result: Result) -> Iterator[str]:
+    sizes = result["block_size_m"]
+    yield f"{result['blocks']:,} blocks of {sizes['least']:.3g} to {sizes['most']:.3g} m, {result['volume_m3']:,.0f} m3 in all"
+    if result["joint_sets"]:
+        sets = ", ".join(
+            f"{s['name']} {s['dip_deg']:.0f}/{s['dip_direction_deg']:03.0f}"
+            for s in result["joint_sets"]
+        )
+        yield f"Joint sets {sets}, at {result['spacing_scale']:.3g} times their true spacing"
+    if surface := result["surface"]:
+        yield (
+            f"Sliding surface: {surface['area_m2']:,.0f} m2, {surface['cohesion_kpa']:.0f} kPa, "
+            f"{surface['friction_deg']:.1f} degrees; the mass slides towards "
+            f"{result['sliding_azimuth_deg']:03.0f}, plunging {result['sliding_plunge_deg']:.0f}"
+        )
+    if result["crs"]:
+        yield f"CRS: {result['crs'][:70]}"
+    if calendar := result["calendar"]:
+        yield f"Calendar: {calendar['start']} to {calendar['end']}, {len(result['blasts'])} blasts"
+    yield f"Highest head: {result['highest_head_m']:.2f} m"
+    if result["stations"]:
+        yield f"Stations: {', '.join(result['stations'])}"
+
+
+@with_caveats
+def fos(result: Result) -> Iterator[str]:
+    low, high = result["bracket"]
+    if high is None:
+        yield f"Safety factor above {low:g}: nothing fails however weak the joints"
+    elif low == 0:
+        yield "Safety factor 0: it fails however strong the joints"
+    else:
+        yield f"Safety factor {result['fos']:.3f} (stands at {low:.3f}, fails at {high:.3f})"
+    yield f"That is with {result['head_m']:.2f} m of head; dry it is {result['fos_dry']:.3f}"
+    if "fos_seismic" in result:
+        yield f"With the seismic coefficient: {result['fos_seismic']:.3f}"
+    if result["fos_limit_equilibrium"] is not None:
+        yield f"By limit equilibrium, for sliding alone: {result['fos_limit_equilibrium']:.3f}"
+    if result["mechanism"]:
+        yield f"Mechanism: {result['mechanism']}; {result['moving_blocks']} blocks move and {result['toppling_blocks']} of them topple"
+    yield f"Failure means that {result['criterion']}"
+    yield from _health(result)
+
+
+@with_caveats
+def simulate(result: Result) -> Iterator[str]:
+    when = "after" if result["outcome"] == "collapsed" else "up to"
+    yield f"{result['outcome'].capitalize()} {when} {result['last_date']}; the surface had slipped {result['surface_slip_mm']:.1f} mm"
+    yield from _stations(result)
+    yield from _health(result)
+
+
+@with_caveats
+def shake(result: Result) -> Iterator[str]:
+    yield from _stations(result)
+    yield from _health(result)
+
+
+@with_caveats
+def sweep(result: Result) -> Iterator[str]:
+    yield "  JPR  Safety factor  Outcome"
+    for case in result["cases"]:
+        factor = "" if case["fos"] is None else f"{case['fos']:.3f}"
+        slip = (
+            f", {case['surface_slip_mm']:.0f} mm"
+            if case["outcome"] == "creeping" and "surface_slip_mm" in case
+            else ""
+        )
+        yield f"{case['persistence']:5.3f}  {factor:>13}  {case['outcome']}{slip} {case.get('cause', '')}".rstrip()
+    yield f"{result['runs']} runs, {result['reused']} reused, {result['failed']} failed"
+
+
+@with_caveats
+def runout(result: Result) -> Iterator[str]:
+    least = "at least " if result["reach_is_lower_bound"] else ""
+    yield (
+        f"If it fails, the leading 5% reaches {least}{result['distance_m']:.1f} m from the toe and the "
+        f"farthest block {result['farthest_m']:.1f} m"
+    )
+    yield f"The deposit is {result['width_m']:.1f} m wide, with its front at a height of {result['front_elevation_m']:.1f} m"
+    yield f"The centre of mass travels {result['centre_of_mass_travel_m']:.2f} m"
+    yield f"{'At rest' if result['at_rest'] else 'Still moving'} after {result['duration_s']:g} s"
+    yield f"Of {result['blocks']:,} blocks, {result['blocks_left_map']} left the map and {result['blocks_lost']} went through the ground"
+    yield from _health(result)
+
+
+@with_caveats
+def invert(result: Result) -> Iterator[str]:
+    yield f"Verdict: {result['verdict']}. {result['reason']}"
+    for key, (label, form) in ANSWERS.items():
+        if value := result[key]:
+            yield f"  {label:24}{value['median']:>8{form}}   90%: {value['low']:{form}} to {value['high']:{form}}"
+    if wider := result.get("persistence_range"):
+        yield (
+            "The JPR is given this bridge strength and surface. Over plausible values of both it is "
+            f"{wider['low']:.3f} to {wider['high']:.3f}."
+        )
+    if advice := result.get("advice"):
+        yield advice
+    for trial in result.get("what_if", ()):
+        yield f"{trial['name']}: collapses in {trial['collapses']} of {trial['runs']} runs" + (
+            f"; otherwise {slip['low']:.0f} to {slip['high']:.0f} mm in {trial['days']} days"
+            if (slip := trial["movement_mm"])
+            else ""
+        )
+    if "report" in result:
+        yield f"Report: {result['report']}"
+
+
+def _stations(result: Result) -> Iterator[str]:
+    for name, moved_mm in result["displacement_mm"].items():
+        yield f"  {name}: " + ("its block has gone" if moved_mm is None else f"{moved_mm:.1f} mm")
+
+
+def _health(result: Result) -> Iterator[str]:
+    if rockfalls := result.get("rockfall_blocks"):
+        yield f"{len(rockfalls)} blocks come loose on their own, as rockfalls"
+    yield f"Energy imbalance {result['energy']['imbalance']:+.1%}; largest overlap {1e3 * result['max_overlap_m']:.2g} mm"

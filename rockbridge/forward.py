@@ -1,0 +1,84 @@
+"""The stages that go from a scenario to what the slope does."""
+
+import math
+from typing import Unpack
+
+from rockbridge.session import Options, Result, Source, scenario_of, session
+from scenarios.schema.scenario import Scenario
+
+
+def check(scenario: Source, **options: Unpack[Options]) -> Result:
+    """Is my input understood, what do the blocks look like, and how long will it take?"""
+    with session(scenario_of(scenario, options), options, ["check.json", "check.h5"]) as work:
+        return work.finish("check", work.model.summary, work.model)
+
+
+def fos(scenario: Source, **options: Unpack[Options]) -> Result:
+    """What is the factor of safety?"""
+    with session(scenario_of(scenario, options), options, ["fos.json", "fos.h5"]) as work:
+        from scenarios.runs.jobs import Job
+
+        run = work.workshop.one(Job("fos", work.scenario, work.timeline), "Safety factor")
+        return work.finish("fos", run.summary, run)
+
+
+def simulate(scenario: Source, **options: Unpack[Options]) -> Result:
+    """How does each station move, date by date, under this rain and blasting?"""
+    files = ["simulate.json", "simulate.h5", "history.csv", "history_vectors.csv"]
+    with session(scenario_of(scenario, options), options, files, dated=True) as work:
+        from scenarios.runs.jobs import Job
+        from scenarios.runs.tables import history_tables
+
+        run = work.workshop.one(
+            Job("creep", work.scenario, work.timeline), "Days", work.timeline.days
+        )
+        along, vectors = history_tables(work.scenario, work.timeline, run)
+        work.folder.write("history_vectors.csv", vectors)
+        return work.finish(
+            "simulate", run.summary | {"history": str(work.folder.write("history.csv", along))}, run
+        )
+
+
+def shake(scenario: Source, **options: Unpack[Options]) -> Result:
+    """How does each station move, in real seconds, under the first blast or from a push?"""
+    with session(
+        scenario_of(scenario, options), options, ["shake.json", "shake.h5", "shake.csv"]
+    ) as work:
+        from scenarios.runs.jobs import Job
+        from scenarios.runs.tables import shake_table
+
+        run = work.workshop.one(Job("shake", work.scenario, work.timeline), "Shaking")
+        table = work.folder.write("shake.csv", shake_table(work.scenario, run))
+        return work.finish("shake", run.summary | {"history": str(table)}, run)
+
+
+def sweep(scenario: Source, **options: Unpack[Options]) -> Result:
+    """What are the safety factor and the movement at every persistence?"""
+    loaded = scenario_of(scenario, options)
+    require_bridges(loaded)
+    with session(loaded, options, ["sweep.json", "sweep.h5"]) as work:
+        from scenarios.runs.sweep import sweep_persistence
+
+        run = sweep_persistence(work.scenario, work.timeline, work.workshop)
+        return work.finish("sweep", run.summary, run)
+
+
+def runout(scenario: Source, **options: Unpack[Options]) -> Result:
+    """If it fails, where does the rock go?"""
+    with session(scenario_of(scenario, options), options, ["runout.json", "runout.h5"]) as work:
+        from scenarios.runs.jobs import Job
+
+        job, seconds = (
+            Job("runout", work.scenario, work.timeline),
+            math.ceil(work.scenario.runout.max_duration_s),
+        )
+        run = work.workshop.one(job, "Seconds", seconds)
+        return work.finish("runout", run.summary, run)
+
+
+def require_bridges(scenario: Scenario) -> None:
+    if scenario.bridges is None and scenario.sweep.persistence.start < 1:
+        mend = "Add [bridges] with cohesion_kpa and friction_deg"
+        raise scenario.error(
+            "bridges", f"a sweep of persistence needs the intact rock's strength. {mend}"
+        )

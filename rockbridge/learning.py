@@ -1,0 +1,111 @@
+"""The simulations and the training that a back-analysis rests on. All of it is kept for reuse."""
+
+import hashlib
+from dataclasses import astuple
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import backanalysis.inversion
+from backanalysis.inversion.answers import Strength
+from backanalysis.inversion.inference import Knowledge
+from backanalysis.inversion.prior import Array, SafetyCurve, make_prior
+from backanalysis.inversion.surrogate import fit_surrogate
+from rockbridge.session import Session
+from scenarios.build.timeline import Timeline
+from scenarios.errors import RunError
+from scenarios.fingerprint import fingerprint
+from scenarios.progress import progress
+from scenarios.runs.jobs import Job
+from scenarios.schema.scenario import Scenario
+from scenarios.store import Run
+
+if TYPE_CHECKING:
+    from backanalysis.inversion.network import Network
+
+MOST_FAILED = 0.1  # of the runs: with more gaps than this, what is left would mislead
+
+
+def creep_job(scenario: Scenario, timeline: Timeline, unknowns: Array) -> Job:
+    persistence, viscosity, gain, drainage, growth = unknowns.tolist()
+    changes: dict[str, object] = {
+        "slide.persistence": persistence,
+        "slide.viscosity_pa_s_m": scenario.slide.viscosity_pa_s_m * viscosity,
+        "slide.persistence_growth_per_m": growth,
+    }
+    return Job("creep", scenario.changed(changes), timeline.varied(gain, drainage))
+
+
+def learn(work: Session, sweep: Run) -> Knowledge:
+    """Add runs inside the window where the slope creeps, and fit the surrogate to them."""
+    scenario, timeline = work.scenario, work.timeline
+    cases = [case for case in sweep.summary["cases"] if case["outcome"] != "failed"]
+    _require_most(len(cases), [case["cause"] for case in sweep.summary["cases"] if "cause" in case])
+    persistence, fos = np.array([(case["persistence"], case["fos"]) for case in cases]).T
+    head_m, loss_per_m = float(timeline.head_m().max()), 0.0
+    if head_m > 0:
+        critical = scenario.changed(
+            {"slide.persistence": float(persistence[np.abs(fos - 0.95).argmin()])}
+        )
+        wet, wetter = work.workshop.many(
+            [Job("wet_fos", critical, timeline.varied(gain, 1.0)) for gain in (0.5, 2.0)], "Heads"
+        )
+        _require_most(0, [run.failure for run in (wet, wetter) if run.failure])
+        loss_per_m = max(wet.summary["fos"] - wetter.summary["fos"], 0.0) / (1.5 * head_m)
+    safety = SafetyCurve(persistence, fos, head_m, loss_per_m)
+    moving = persistence[[case["outcome"] != "stable" for case in cases]]
+    prior = make_prior(scenario, safety, moving, from_rain=timeline.rain_mm is not None)
+
+    surrogate, (low, high) = None, prior.window
+    worst, best = (
+        safety.at(high, head_m * prior.factors[1] * prior.factors[2] ** 0.7),
+        safety.at(low, head_m / prior.factors[1]),
+    )
+    if high > low and worst < 1 and best * (1 + scenario.slide.fast_strength_gain) > 1:
+        swept = [
+            (k, 1, 1, 1, scenario.slide.persistence_growth_per_m)
+            for k in persistence
+            if low <= k <= high
+        ]
+        unknowns = np.vstack([*swept, prior.design(scenario.inversion.runs, scenario.seed)])
+        runs = work.workshop.many(
+            [creep_job(scenario, timeline, row) for row in unknowns], "Creep window"
+        )
+        good = [n for n, run in enumerate(runs) if not run.failure]
+        _require_most(len(good), [run.failure for run in runs if run.failure])
+        changes = [
+            timeline.day_of(c.date)
+            for c in (*scenario.excavation, *scenario.anchor, *scenario.surcharge)
+        ]
+        fitted = np.array([station.fit for station in scenario.station])
+        surrogate = fit_surrogate(
+            [runs[n] for n in good], unknowns[good], timeline, prior, changes, fitted
+        )
+    surface = work.model.summary["surface"]
+    strength = Strength(surface["intact"], surface["broken"], surface["normal_stress_kpa"])
+    return Knowledge(
+        scenario, timeline.dates, work.model.arrays["direction"], strength, safety, prior, surrogate
+    )
+
+
+def trained_network(work: Session, known: Knowledge) -> "Network":
+    from backanalysis.inversion.network import ROUNDS, Network, train
+
+    assert known.surrogate is not None
+    sources = sorted(Path(backanalysis.inversion.__file__).parent.glob("*.py"))
+    code = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
+    name = f"network-{fingerprint([astuple(part) for part in (known.surrogate, known.safety, known.prior)], work.scenario.seed, code)}"
+    if stored := work.workshop.stored(name):
+        return Network.restored(stored)
+    with progress("Training the LSTM", ROUNDS) as show:
+        network = train(known.surrogate, known.safety, known.prior, work.scenario.seed, show)
+    work.workshop.keep(name, network.stored())
+    return network
+
+
+def _require_most(good: int, causes: list[str]) -> None:
+    if len(causes) > MOST_FAILED * (good + len(causes)):
+        raise RunError(
+            f"{len(causes)} simulations broke down, which is too many to go on: {causes[0]}"
+        )

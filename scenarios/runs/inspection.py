@@ -1,0 +1,137 @@
+"""What was understood of a scenario, and what looks wrong in it, without simulating anything."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dem.contact.law import rough_friction
+from dem.joints import descent, grounded
+from dem.materials import tabulate_materials
+from dem.model import GRAVITY_M_S2
+from scenarios.build.blasts import build_shots
+from scenarios.build.changes import build_loading, excavations_by_day, water_by_day
+from scenarios.build.orientation import trend_and_plunge_deg
+from scenarios.build.slope import Slope, build_slope
+from scenarios.build.timeline import Timeline
+from scenarios.runs.history import locate_stations
+from scenarios.runs.jobs import stored_settings
+from scenarios.runs.scene import scene_arrays
+from scenarios.schema.scenario import Scenario
+from scenarios.store import Run
+
+LOCKED_BELOW_DEG = 3.0  # a mass whose steepest way out plunges less than this cannot slide as one
+
+
+def inspect(scenario: Scenario, timeline: Timeline) -> Run:
+    """Builds all that a run would, so that bad input is refused here, before any long work."""
+    slope = build_slope(scenario)
+    model, geometry = slope.model, slope.geometry
+    build_loading(scenario, slope, timeline)
+    excavations_by_day(scenario, slope, timeline)
+    water_by_day(scenario, slope, timeline)
+    shots, blast_notes = build_shots(scenario, slope)
+    blocks, points_m = locate_stations(scenario, slope)
+    azimuth_deg, plunge_deg = trend_and_plunge_deg(slope.direction)
+    warnings = _geometry_warnings(slope)
+    warnings += [
+        f"station '{station.name}' is on no block, so it cannot move"
+        for station, block in zip(scenario.station, blocks, strict=True)
+        if block == model.blocks
+    ]
+    if outside := [
+        s
+        for s in shots
+        if s.date and timeline.days and not 0 <= timeline.day_of(s.date) < timeline.days
+    ]:
+        warnings.append(f"{len(outside)} blasts lie outside the calendar and are left out")
+    summary = {
+        "name": scenario.name,
+        "blocks": model.blocks,
+        "volume_m3": float(model.solids.volume_m3.sum()),
+        "source_volume_m3": geometry.source_m3,
+        "block_size_m": dict(
+            zip(
+                ("least", "median", "most"),
+                np.percentile(model.size_m, [0, 50, 100]).tolist(),
+                strict=True,
+            )
+        ),
+        "spacing_scale": geometry.coarseness,
+        "joints": len(slope.joints.area_m2),
+        "crs": geometry.ground and geometry.ground.crs,
+        "sliding_azimuth_deg": azimuth_deg,
+        "sliding_plunge_deg": plunge_deg,
+        "surface": _surface(scenario, slope),
+        "joint_sets": [
+            s.model_dump(include={"name", "dip_deg", "dip_direction_deg", "scatter_deg"})
+            for s in geometry.sets
+        ],
+        "stations": {
+            station.name: {
+                "position": (point + geometry.origin).tolist(),
+                "on_slide": bool(block < model.blocks),
+            }
+            for station, block, point in zip(scenario.station, blocks, points_m, strict=True)
+        },
+        "calendar": {"start": str(timeline.start), "end": str(timeline.dates[-1])}
+        if timeline.days
+        else None,
+        "highest_head_m": float(timeline.head_m().max()),
+        "blasts": [
+            {"date": shot.date and str(shot.date), "ppv_mm_s": float(shot.peak_mm_s)}
+            for shot in shots
+        ],
+        "notes": [*geometry.notes, *timeline.notes, *blast_notes],
+        "warnings": warnings,
+    }
+    return Run(summary, scene_arrays(slope), stored_settings(scenario))
+
+
+def _geometry_warnings(slope: Slope) -> list[str]:
+    model, joints, warnings = slope.model, slope.joints, []
+    if loose := int((~grounded(joints, model.blocks)).sum()):
+        warnings.append(
+            f"{loose} of {model.blocks} blocks do not rest, face to face, on the ground"
+        )
+    if not joints.on_surface.any():
+        warnings.append("no block rests on a sliding surface")
+    elif np.linalg.norm(descent(joints, model.blocks)) < math.sin(math.radians(LOCKED_BELOW_DEG)):
+        warnings.append(
+            "the mass is kinematically locked: it cannot slide out in one piece. Its toe is buried, "
+            "its outline narrows downhill, or its surface is level or curved. It can fail only by "
+            "breaking or toppling, so its safety factor may be far above that of the real slope"
+        )
+    return warnings
+
+
+def _surface(scenario: Scenario, slope: Slope) -> dict[str, Any] | None:
+    """The sliding surface's mean strength, as given and at persistences of 0 and 1."""
+    joints = slope.joints
+    if not joints.on_surface.any():
+        return None
+    area_m2, kinds = joints.area_m2[joints.on_surface], joints.materials[joints.on_surface]
+    upright = np.abs(joints.normals[joints.on_surface, 2]) @ area_m2 / area_m2.sum()
+    stress_pa = GRAVITY_M_S2 * slope.model.mass_kg.sum() * upright / area_m2.sum()
+
+    def mean(persistence: float) -> tuple[float, float]:
+        materials = slope.materials(scenario.changed({"slide.persistence": persistence}))
+        table = tabulate_materials(materials, 1.0)
+        values = [
+            (
+                m.cohesion_pa / 1e3,
+                m.friction + (rough_friction(table, n, stress_pa) if m.roughness else 0),
+            )
+            for n, m in enumerate(materials)
+        ]
+        return tuple(np.average(np.array(values)[kinds], axis=0, weights=area_m2).tolist())
+
+    cohesion_kpa, friction = mean(scenario.slide.persistence)
+    return {
+        "area_m2": float(area_m2.sum()),
+        "normal_stress_kpa": float(stress_pa / 1e3),
+        "cohesion_kpa": cohesion_kpa,
+        "friction_deg": math.degrees(math.atan(friction)),
+        "intact": mean(0.0),
+        "broken": mean(1.0),
+    }

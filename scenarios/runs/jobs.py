@@ -1,0 +1,92 @@
+"""A run that is still to be done, and the name under which its result is kept."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from dem import SOLVER_DIGEST
+from dem.solver import UnstableError
+from scenarios.build.timeline import Timeline
+from scenarios.fingerprint import fingerprint
+from scenarios.runs.history import creep_run, shake_run
+from scenarios.runs.runout import runout_run
+from scenarios.runs.safety import safety_run
+from scenarios.schema.scenario import Scenario
+from scenarios.store import Run
+
+Kind = Literal["fos", "wet_fos", "creep", "shake", "runout"]
+_SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
+CODE_DIGEST = (
+    SOLVER_DIGEST + hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
+)
+
+# What cannot change a run. Anything not named here does, so a new key is never overlooked.
+_LABELS = {
+    "name",
+    "remark",
+    "published",
+    "monitoring",
+    "calendar",
+    "water",
+    "sweep",
+    "inversion",
+    "what_if",
+    "asset",
+}
+_IGNORED: dict[Kind, set[str]] = {
+    "fos": {"station", "blast", "blasting", "creep", "shake", "runout"},
+    "wet_fos": {"station", "blast", "blasting", "creep", "shake", "runout", "safety"},
+    "creep": {"shake", "runout", "safety"},
+    "shake": {"creep", "runout", "safety"},
+    "runout": {"station", "blast", "blasting", "creep", "shake", "safety", "anchor", "surcharge"},
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: Kind
+    scenario: Scenario
+    timeline: Timeline
+
+    @cached_property
+    def name(self) -> str:
+        """Changes with the settings, the contents of the input files, and the code."""
+        scenario, timeline = self.scenario, self.timeline
+        settings = scenario.model_dump(exclude=_LABELS | _IGNORED[self.kind])
+        if self.kind == "runout":
+            settings["runout"] = scenario.runout.model_dump(
+                exclude={"members", "friction_range_deg"}
+            )
+            water: Any = None
+        else:
+            water = (
+                timeline.start,
+                timeline.head_m(),
+                timeline.level_m,
+                scenario.water and scenario.water.table,
+            )
+        return f"{self.kind}-{fingerprint(settings, water, CODE_DIGEST)}"
+
+    def run(self, threads: int = 1, tick: Callable[[int], None] = lambda done: None) -> Run:
+        """`tick` hears the days or the seconds simulated so far."""
+        arguments = self.scenario, self.timeline, threads
+        try:
+            match self.kind:
+                case "fos" | "wet_fos":
+                    run = safety_run(*arguments, wet_only=self.kind == "wet_fos")
+                case "creep":
+                    run = creep_run(*arguments, tick)
+                case "shake":
+                    run = shake_run(*arguments)
+                case "runout":
+                    run = runout_run(*arguments, tick)
+        except UnstableError as error:
+            run = Run({"failure": str(error)})
+        return replace(run, settings=stored_settings(self.scenario))
+
+
+def stored_settings(scenario: Scenario) -> dict[str, Any]:
+    return scenario.model_dump(mode="json", by_alias=True, exclude_none=True)

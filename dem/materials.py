@@ -15,8 +15,8 @@ UNBREAKABLE_PA = 1e15
 (  # columns of the table
     NORMAL_STIFFNESS, SHEAR_RATIO, COHESION, FRICTION, TENSION, RESIDUAL_FRICTION, RESIDUAL_BOND,
     OVERSTRESS_KEPT, OVERSTRESS_LIMIT, DILATION, DILATION_SLIP, ROUGH_SHARE, ROUGH_BASE, ROUGHNESS,
-    WALL_STRENGTH,
-) = range(15)  # fmt: skip
+    WALL_STRENGTH, DAMPING_RATIO,
+) = range(16)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Material:
     dilation: float = 0.0  # opening per slip
     dilation_slip_m: float = math.inf  # the slip after which it opens no further
     roughness: Roughness | None = None  # adds to `friction`
+    damping_ratio: float | None = None  # in place of the stage's
 
     def weakened(self, factor: float) -> "Material":
         """With every strength divided by `factor`."""
@@ -84,7 +85,9 @@ class Material:
         """With friction alone, as after a collapse."""
         friction = self.friction if self.residual_friction is None else self.residual_friction
         stiffness = self.normal_stiffness_pa_m, self.shear_stiffness_pa_m
-        return Material(*stiffness, friction, roughness=self.roughness)
+        return Material(
+            *stiffness, friction, roughness=self.roughness, damping_ratio=self.damping_ratio
+        )
 
     def with_bridges(self, bridge: "Material", persistence: float) -> "Material":
         """Jennings' area average of this joint and the intact rock that interrupts it."""
@@ -106,7 +109,7 @@ class Material:
 
 def tabulate_materials(materials: Sequence[Material], clock_step_s: float) -> Array:
     """One row a material. `clock_step_s` is the time that a step stands for, to a viscous joint."""
-    table = np.zeros((len(materials), WALL_STRENGTH + 1))
+    table = np.zeros((len(materials), DAMPING_RATIO + 1))
     for entry, m in zip(table, materials, strict=True):
         entry[NORMAL_STIFFNESS] = m.normal_stiffness_pa_m
         entry[SHEAR_RATIO] = m.shear_stiffness_pa_m / m.normal_stiffness_pa_m
@@ -126,7 +129,8 @@ def tabulate_materials(materials: Sequence[Material], clock_step_s: float) -> Ar
         entry[OVERSTRESS_KEPT] = m.viscosity_pa_s_m / (m.viscosity_pa_s_m + relaxing_pa_s_m)
         entry[OVERSTRESS_LIMIT] = m.fast_strength_gain
         entry[[DILATION, DILATION_SLIP]] = m.dilation, m.dilation_slip_m
+        entry[DAMPING_RATIO] = -1 if m.damping_ratio is None else m.damping_ratio
         if rough := m.roughness:
             angles_rad = np.radians([rough.base_deg, rough.jrc])
-            entry[ROUGH_SHARE:] = rough.share, *angles_rad, rough.jcs_pa
+            entry[ROUGH_SHARE:DAMPING_RATIO] = rough.share, *angles_rad, rough.jcs_pa
     return table

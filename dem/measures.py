@@ -91,8 +91,12 @@ def elastic_energy_j(solver: Solver) -> float:
 def kinetic_energy_j(solver: Solver) -> Array:
     motion, traits = solver.blocks.motion[:-1], solver.blocks.traits[:-1]
     lightness = np.where(traits[:, s.LIGHTNESS] > 0, traits[:, s.LIGHTNESS], np.inf)
-    moving = traits[:, s.MASS] / lightness * (solver.velocity_m_s**2).sum(axis=1)
-    turning = (motion[:, s.SPIN : s.SPIN + 3] * motion[:, s.MOMENTUM : s.MOMENTUM + 3]).sum(axis=1)
+    moving = (
+        traits[:, s.MASS]
+        / lightness
+        * np.einsum("ij,ij->i", solver.velocity_m_s, solver.velocity_m_s)
+    )
+    turning = np.einsum("ij,ij->i", solver.spin_rad_s, motion[:, s.MOMENTUM : s.MOMENTUM + 3])
     return np.asarray(moving + turning) / 2
 
 

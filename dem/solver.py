@@ -83,12 +83,21 @@ class Solver:
         return self.blocks.motion[:-1, s.VELOCITY : s.VELOCITY + 3]
 
     @property
+    def spin_rad_s(self) -> Array:
+        return self.blocks.motion[:-1, s.SPIN : s.SPIN + 3]
+
+    @property
     def rotation(self) -> Array:
         return self.blocks.motion[:-1, s.ROTATION : s.ROTATION + 9].reshape(-1, 3, 3)
 
     @property
     def present(self) -> Array:
         return self.blocks.traits[:-1, s.PRESENT] > 0
+
+    @property
+    def heat_j(self) -> float:
+        """Lost in contacts since the stage began."""
+        return float(self.blocks.ledger[:, s.LOST_IN_CONTACTS].sum())
 
     def fork(self) -> "Solver":
         """A twin with a state of its own, to try something on."""

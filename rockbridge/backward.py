@@ -30,10 +30,22 @@ def analyse(
     """The main job: every stage in turn, ending in `report.html`."""
     loaded = scenario_of(scenario, options)
     record = _readings(loaded, monitoring)
-    files = [*FILES, "runout.json", "runout.h5", "analyse.json", "report.html"]
+    files = [
+        *FILES,
+        "runout.json",
+        "runout.h5",
+        "hazard.json",
+        "hazard.h5",
+        "analyse.json",
+        "report.html",
+    ]
     with session(loaded, options, files, dated=True, readings=record) as work:
         result, runouts = _invert(work, record, always_run_out=True)
+        from scenarios.runs.hazard import hazard_of
+
         work.finish("runout", runouts[0].summary, runouts[0])
+        hazard = hazard_of(runouts)
+        work.finish("hazard", hazard.summary, hazard)
         return work.finish("analyse", result)
 
 

@@ -3,11 +3,13 @@
 import datetime
 import hashlib
 import json
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from scenarios.errors import InputError
 
@@ -18,6 +20,18 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[
         :16
     ]
+
+
+def input_files(value: Any) -> Iterator[Path]:
+    """Every path in a scenario, or in a part of one."""
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, BaseModel):
+        for _, inner in value:
+            yield from input_files(inner)
+    elif isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
+        for inner in value:
+            yield from input_files(inner)
 
 
 def file_digest(path: Path) -> str:

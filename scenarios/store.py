@@ -38,7 +38,8 @@ def encode(run: Run) -> bytes:
         file["settings"] = json.dumps(run.settings, allow_nan=False)
         arrays = file.create_group("arrays")
         for name, array in run.arrays.items():
-            arrays.create_dataset(name, data=array, fletcher32=array.size > 1)
+            packing = "gzip" if name.startswith("map/") else None  # maps are mostly empty
+            arrays.create_dataset(name, data=array, fletcher32=array.size > 1, compression=packing)
     return buffer.getvalue()
 
 

@@ -26,7 +26,7 @@ from dem.kernels.vec import (
     summed,
     turn_back,
 )
-from dem.materials import DILATION, LATER, NORMAL_STIFFNESS, RESIDUAL_BOND
+from dem.materials import DAMPING_RATIO, DILATION, LATER, NORMAL_STIFFNESS, RESIDUAL_BOND
 from dem.state import (
     ANCHOR,
     AREA,
@@ -161,6 +161,8 @@ def write_contact(
     store(points, c, BRAKING, if_less(0.0, depth, braking, 0.0))
     # A sliver of a contact gets a sliver of a dashpot, or it would brake blocks at every seam.
     whole_n_m = max(total(spring), stiffness_pa_m * FULL_AREA * size_m**2 / WIDTH)
-    points[c, DASHPOT] = 2 * dials.damping_ratio * math.sqrt(reduced_kg / whole_n_m)
+    own = dials.damping_ratio > 0 and table[kind, DAMPING_RATIO] >= 0
+    ratio = table[kind, DAMPING_RATIO] if own else dials.damping_ratio
+    points[c, DASHPOT] = 2 * ratio * math.sqrt(reduced_kg / whole_n_m)
     points[c, SOFTENING] = 1.0
     return excess_m > 0

@@ -16,7 +16,7 @@ def measure_overlaps(
     motion = blocks.motion
     for a in range(len(pairs.spans)):
         for p in range(pairs.spans[a, 0], pairs.spans[a, 1]):
-            b = pairs.ids[p, OTHER] + 0
+            b = pairs.ids[p, OTHER]
             body = min(b, len(motion) - 1)
             apart = sub(row(motion, body, POSITION), row(motion, a, POSITION))
             place(work, A, shapes, a, rotation(motion, a), (0.0, 0.0, 0.0))

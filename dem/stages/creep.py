@@ -12,7 +12,9 @@ from dem.kernels.vec import Array
 from dem.loads.loading import Loading, Water
 from dem.materials import Material
 from dem.measures import Audit, Energy, failing_movement_m, pose, share_quantile, spring_forces_n
+from dem.model import GRAVITY_M_S2
 from dem.solver import STATIC, Solver
+from dem.stages.calm import Calm
 from dem.stages.shaking import Damping, Tremor, shake
 from dem.stages.statics import FAILED, settle, stands_with
 
@@ -32,6 +34,7 @@ class Programme:
     excavations: Mapping[int, Array] = field(default_factory=dict)  # (blocks,) which are dug away
     damping: Damping = Damping(0.1)
     refinement: float = 1.0  # times the derived number of steps a day
+    shortcuts: bool = True  # see dem.stages.calm
 
 
 @dataclass(frozen=True)
@@ -57,92 +60,115 @@ def creep(
     day_done: Callable[[int], None] = lambda day: None,
 ) -> History:
     """Run a fresh solver through the calendar."""
-    joints, model = loading.joints, solver.model
-    materials = programme.materials_after(0.0)
-    solver.set_materials(materials)
-    solver.set_loads(loading.loads(programme.water[0], day=0))
-    frequency = settle(solver, joints)
-    solver = _unglued(solver, materials)
-    # Drag towards the running mean stills vibration and leaves steady creep alone.
-    dials = STATIC._replace(drag_per_s=frequency, mean_per_s=frequency / 2)
-    solver.begin(dials, scaled=True)
-    steps, fastest_m_per_day = _pace(solver, materials, frequency)
-    steps = math.ceil(steps * programme.refinement)
-
-    def resume() -> Audit:
-        solver.begin(dials, scaled=True)
-        solver.set_materials(materials, DAY_S / steps)
-        return Audit(solver)
-
-    watch = _CollapseWatch(max(0.7 * fastest_m_per_day, NOTICEABLE_M))
-    audit, energy, before = resume(), Energy(), pose(solver)
-    solver.run(steps)  # the slope was already moving on the first date
-    collapsed = watch.sees_collapse(solver, materials, before)
-
-    start, rockfalls = pose(solver), np.zeros(model.blocks, bool)
-    origins_m, offsets_m = (
-        carried_points(solver, station_blocks, stations_m),
-        shear_offsets_m(solver, joints),
-    )
-
-    def mean_slip_m(chosen: Array) -> float:
-        there = np.append(solver.present, True)[joints.bodies].all(axis=1)
-        slips = np.linalg.norm(shear_offsets_m(solver, joints) - offsets_m, axis=1)
-        area_m2 = joints.area_m2 * (chosen & there)
-        return float(slips @ area_m2 / max(area_m2.sum(), 1e-30))
-
+    slope = _CreepingSlope(solver, loading, programme)
+    origins_m = carried_points(solver, station_blocks, stations_m)
     rows = [(np.zeros_like(origins_m), 0.0, 0.0)]
     for day, water in enumerate(programme.water[1:]):
-        if collapsed:
+        shaken_m = 0.0 if slope.collapsed else slope.live(day, water)
+        if slope.collapsed:
             break
-        before, shaken_m = pose(solver), 0.0
-        if day in programme.tremors or day in programme.excavations:
-            energy = energy.plus(audit.energy())
-            solver.set_loads(solver.loads)
-            if day in programme.excavations:
-                solver.remove(programme.excavations[day])
-            for tremor in programme.tremors.get(day, ()):
-                energy = energy.plus(shake(solver, tremor, programme.damping))
-                shaken_m = mean_slip_m(joints.on_surface) - rows[-1][1]
-            audit, watch = resume(), _CollapseWatch(watch.alarm_m)
-        solver.set_loads(loading.loads(water, day), over_steps=steps)
-        solver.run(steps)
-        audit.check()
-        collapsed = watch.sees_collapse(solver, materials, before)
-        if collapsed:
-            break
-
-        gone_m = np.linalg.norm(solver.position_m - start[:, :3], axis=1)
-        usual_m = share_quantile(gone_m, model.solids.volume_m3 * solver.present, 0.9)
-        loose = solver.present & (gone_m > 1.5 * usual_m + 0.2 * model.size_m)
-        if loose.any():
-            rockfalls |= loose
-            solver.remove(loose)
         moved_m = carried_points(solver, station_blocks, stations_m) - origins_m
         moved_m[~np.append(solver.present, True)[station_blocks]] = np.nan
-        rows.append((moved_m, mean_slip_m(joints.on_surface), shaken_m))
-        if (weaker := programme.materials_after(rows[-1][1])) != materials:
-            materials = weaker
-            solver.set_materials(materials, DAY_S / steps)
+        rows.append((moved_m, slope.slip_m, shaken_m))
         day_done(day + 1)
-
     moved, slips, shaken = map(np.array, zip(*rows, strict=True))
-    inner_m = mean_slip_m(joints.bodies.max(axis=1) < model.blocks)
+    inner_m = slope.mean_slip_m(loading.joints.bodies.max(axis=1) < solver.model.blocks)
     return History(
-        moved, slips, shaken, inner_m, collapsed, rockfalls, steps, energy.plus(audit.energy())
+        moved, slips, shaken, inner_m, slope.collapsed, slope.rockfalls, slope.steps, slope.energy
     )
 
 
-def _unglued(settled: Solver, materials: Sequence[Material]) -> Solver:
-    """The settled state with as much of its true strength restored as it can stand with."""
-    static = [material.static() for material in materials]
-    trial = settled.fork()
-    if not stands_with(trial, static, gently=True):
+class _CreepingSlope:
+    def __init__(self, solver: Solver, loading: Loading, programme: Programme) -> None:
+        self._solver, self._loading, self._programme = solver, loading, programme
+        self._materials = programme.materials_after(0.0)
+        solver.set_materials(self._materials)
+        solver.set_loads(loading.loads(programme.water[0], day=0))
+        frequency = settle(solver, loading.joints)
+        _unglue(solver, self._materials)
+        # Drag towards the running mean stills vibration and leaves steady creep alone.
+        self._dials = STATIC._replace(drag_per_s=frequency, mean_per_s=frequency / 2)
+        solver.begin(self._dials, scaled=True)
+        steps, fastest_m_per_day = _pace(solver, self._materials, frequency)
+        self.steps = math.ceil(steps * programme.refinement)
+        self._calm_steps = min(math.ceil(4 / frequency * programme.refinement), self.steps)
+        self._watch = _CollapseWatch(max(0.7 * fastest_m_per_day, NOTICEABLE_M))
+        self._calm, self._earlier, self._audit = Calm(), Energy(), Audit(solver)
+        self.slip_m, self.rockfalls = 0.0, np.zeros(solver.model.blocks, bool)
+        self._pass_day(programme.water[0], 0)  # the slope was already moving on the first date
+        self._start_m, self._offsets_m = (
+            solver.position_m.copy(),
+            shear_offsets_m(solver, loading.joints),
+        )
+
+    @property
+    def energy(self) -> Energy:
+        return self._earlier.plus(self._audit.energy())
+
+    def mean_slip_m(self, chosen: Array) -> float:
+        joints = self._loading.joints
+        area_m2 = joints.area_m2 * (
+            chosen & np.append(self._solver.present, True)[joints.bodies].all(axis=1)
+        )
+        slips_m = np.linalg.norm(shear_offsets_m(self._solver, joints) - self._offsets_m, axis=1)
+        return float(slips_m @ area_m2 / max(area_m2.sum(), 1e-30))
+
+    def live(self, day: int, water: Water) -> float:
+        """Go through a day. Returns the slip that its tremors caused."""
+        programme, on_surface, shaken_m = self._programme, self._loading.joints.on_surface, 0.0
+        if day in programme.excavations:
+            self._solver.remove(programme.excavations[day])
+        if day in programme.excavations or any(force.day == day for force in self._loading.forces):
+            self._calm, self._watch = Calm(), _CollapseWatch(self._watch.alarm_m)
+        for tremor in programme.tremors.get(day, ()):
+            if not (programme.shortcuts and self._calm.has_borne(programme.water[day], tremor)):
+                self._shake(tremor)
+                more_m = self.mean_slip_m(on_surface) - self.slip_m - shaken_m
+                self._calm.after_tremor(programme.water[day], tremor, more_m)
+                shaken_m += more_m
+        self._pass_day(water, day)
+        if not self.collapsed:
+            self._clear_rockfalls()
+            self.slip_m = self.mean_slip_m(on_surface)
+            self._materials = programme.materials_after(self.slip_m)
+        return shaken_m
+
+    def _shake(self, tremor: Tremor) -> None:
+        solver, before = self._solver, self.energy
+        solver.set_loads(solver.loads)
+        self._earlier = before.plus(shake(solver, tremor, self._programme.damping))
+        solver.begin(self._dials, scaled=True)
+        self._audit, self._watch = Audit(solver), _CollapseWatch(self._watch.alarm_m)
+
+    def _pass_day(self, water: Water, day: int) -> None:
+        solver, before = self._solver, pose(self._solver)
+        calm = self._programme.shortcuts and self._calm.has_stood(water)
+        steps, heat_j = self._calm_steps if calm else self.steps, solver.heat_j
+        solver.set_materials(self._materials, DAY_S / steps)
+        solver.set_loads(self._loading.loads(water, day), over_steps=steps)
+        solver.run(steps)
+        self._audit.check()
+        self._calm.after_day(
+            water, (solver.heat_j - heat_j) / (GRAVITY_M_S2 * solver.model.mass_kg.sum())
+        )
+        self.collapsed = self._watch.sees_collapse(solver, self._materials, before)
+
+    def _clear_rockfalls(self) -> None:
+        solver, model = self._solver, self._solver.model
+        gone_m = np.linalg.norm(solver.position_m - self._start_m, axis=1)
+        usual_m = share_quantile(gone_m, model.solids.volume_m3 * solver.present, 0.9)
+        if (loose := solver.present & (gone_m > 1.5 * usual_m + 0.2 * model.size_m)).any():
+            self.rockfalls |= loose
+            solver.remove(loose)
+
+
+def _unglue(settled: Solver, materials: Sequence[Material]) -> None:
+    """Come to rest with the true strengths or, failing that, with the fast ones, if it can."""
+    for strength in (Material.static, Material.fast):
         trial = settled.fork()
-        if not stands_with(trial, [material.fast() for material in materials], gently=True):
-            trial = settled.fork()
-    settled.take(trial)
-    return settled
+        if stands_with(trial, [strength(material) for material in materials], gently=True):
+            settled.take(trial)
+            return
 
 
 def _pace(solver: Solver, materials: Sequence[Material], frequency: float) -> tuple[int, float]:

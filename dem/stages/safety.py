@@ -1,6 +1,5 @@
 """The factor of safety, by dividing every strength until the slope fails."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,8 +30,11 @@ class Safety:
         return (self.stands_at + self.fails_at) / 2
 
 
-def factor_of_safety(settled: Solver, tried: Callable[[], None] = lambda: None) -> Safety:
-    """Bracket the factor from a settled state that carries its loads. The state is left as it is."""
+def factor_of_safety(settled: Solver, rough: bool = False) -> Safety:
+    """Bracket the factor from a settled state that carries its loads. The state is left as it is.
+
+    A `rough` bracket widens with the square of a factor above 1, where its last digits decide nothing.
+    """
     materials = [material.static() for material in settled.materials]
     base, failure, low, high = settled, None, 0.0, np.inf
     factor, stride = 0.98 * _first_guess(settled), 0.04
@@ -42,8 +44,11 @@ def factor_of_safety(settled: Solver, tried: Callable[[], None] = lambda: None) 
             base, low = trial, factor
         else:
             failure, high = (trial, before), factor
-        tried()
-        if high - low <= BRACKET * min(low, 1.0) or high <= LEAST or low >= MOST:
+        if (
+            high - low <= BRACKET * min(low, 1.0) * (max(low, 1.0) ** 2 if rough else 1)
+            or high <= LEAST
+            or low >= MOST
+        ):
             break
         if low == 0:
             factor = max(high / (1 + stride), LEAST)

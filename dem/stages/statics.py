@@ -15,7 +15,7 @@ DAMPED = STATIC._replace(local_damping=0.7)
 WINDOW_STEPS = 100
 MOST_WINDOWS = 1000
 BALANCED = 2e-4  # of the weight: blocks that move as if under less than this are in equilibrium
-FAILED = 0.01  # of the typical block's size: blocks this far gone and still moving have failed
+FAILED = 0.005  # of the typical block's size: blocks this far gone and still moving have failed
 
 
 def scaled_gravity_m_s2(solver: Solver) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from dem.geometry.ground import Facets, dig, expose, join
 from dem.geometry.polyhedron import REACH_M, Cell, hull_planes
 from dem.materials import SURFACE
+from scenarios.build.earthworks import with_earthworks
 from scenarios.build.slide import Geometry, plane_of
 from scenarios.build.strengths import Catalogue, Kind
 from scenarios.build.terrain import Array, read_ground
@@ -36,6 +37,7 @@ def place_blocks(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> 
     if scenario.terrain:
         smallest_m = min(np.ptp(block.vertices, axis=0).max() for block in scenario.block)
         ground = read_ground(scenario, points[:, :2], origin, smallest_m / 2, for_runout)
+        ground = ground._replace(heights=with_earthworks(scenario, ground.heights, origin))
         facets = join([facets, dig(ground.heights, [], catalogue.number(Kind("terrain")))])
     return Geometry(cells, facets, origin, ground, notes=ground.notes if ground else ())
 

@@ -12,6 +12,7 @@ from dem.geometry.ground import Facets, dig
 from dem.geometry.polygon import plane_through
 from dem.geometry.polyhedron import Cell
 from dem.materials import LATER
+from scenarios.build.earthworks import with_earthworks
 from scenarios.build.orientation import line, upward_normal
 from scenarios.build.outline import convex_parts, read_polygon
 from scenarios.build.strengths import Catalogue, Kind
@@ -37,6 +38,7 @@ class Geometry(NamedTuple):
     coarseness: float = 1.0  # the blocks' spacing over the real one
     source_m3: float | None = None  # between the two surfaces
     notes: tuple[str, ...] = ()
+    poles: Array | None = None  # of the surveyed joints
 
 
 def cut_slide(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> Geometry:
@@ -45,10 +47,11 @@ def cut_slide(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> Geo
     origin = np.append(np.round(plan.mean(axis=0)), 0.0)
     cell_m = math.sqrt(polygon.area) / CELLS_ACROSS_SOURCE
     ground = read_ground(scenario, plan, origin, cell_m, for_runout)
+    ground = ground._replace(heights=with_earthworks(scenario, ground.heights, origin))
     local = shapely.transform(polygon, lambda points: points - origin[:2])
     _require_cover(scenario, "slide.outline", "the terrain", ground, local)
 
-    sets, notes = _joint_sets(scenario)
+    sets, notes, poles = _joint_sets(scenario)
     numbers = [
         catalogue.number(Kind("inner", joints, joints.persistence, coarse=True)) for joints in sets
     ]
@@ -94,7 +97,7 @@ def cut_slide(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> Geo
         notes += ("there are no joint sets, so the slide is not cut into blocks",)
     facets = dig(ground.heights, pits, catalogue.number(Kind("terrain")))
     return Geometry(
-        cells, facets, origin, ground, polygon, sets, scale, volume_m3, ground.notes + notes
+        cells, facets, origin, ground, polygon, sets, scale, volume_m3, ground.notes + notes, poles
     )
 
 
@@ -134,9 +137,9 @@ def _require_cover(
         )
 
 
-def _joint_sets(scenario: Scenario) -> tuple[tuple[JointSet, ...], tuple[str, ...]]:
+def _joint_sets(scenario: Scenario) -> tuple[tuple[JointSet, ...], tuple[str, ...], Array | None]:
     if (survey := scenario.joint_survey) is None:
-        return scenario.joint_set, ()
+        return scenario.joint_set, (), None
     from scenarios.readers.joints import read_joint_survey
 
     found = read_joint_survey(survey)
@@ -151,7 +154,7 @@ def _joint_sets(scenario: Scenario) -> tuple[tuple[JointSet, ...], tuple[str, ..
         )
         for fisher in found.sets
     )
-    return scenario.joint_set + sets, found.notes
+    return scenario.joint_set + sets, found.notes, found.poles
 
 
 def _floors(

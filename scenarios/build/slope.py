@@ -14,16 +14,28 @@ from dem.loads.water import centred_planes
 from dem.materials import Material
 from dem.model import Model, assemble
 from dem.solver import Solver
+from scenarios.build.earthworks import with_ground_zones
 from scenarios.build.given import fixed_ground, place_blocks
 from scenarios.build.slide import Geometry, cut_slide
 from scenarios.build.strengths import Catalogue
-from scenarios.build.terrain import Array
+from scenarios.build.terrain import Array, Raster, map_raster
 from scenarios.build.zones import densities_kg_m3, weather
 from scenarios.fingerprint import fingerprint
 from scenarios.schema.scenario import Scenario
 
 OVERLAP_LIMIT = 0.005  # of a block's size, at the start
-_SHAPING = {"seed", "rock", "zone", "joint_set", "joint_survey", "fault", "alternative", "block"}
+_SHAPING = {
+    "seed",
+    "rock",
+    "zone",
+    "joint_set",
+    "joint_survey",
+    "fault",
+    "alternative",
+    "block",
+    "ground_zone",
+    "earthwork",
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,10 @@ class Slope:
         return (
             level / np.linalg.norm(level) if np.linalg.norm(level) > 1e-6 else np.array([1.0, 0, 0])
         )
+
+    def raster(self, scenario: Scenario) -> Raster | None:
+        ground = self.geometry.ground
+        return ground and map_raster(scenario, ground, self.geometry.origin)
 
     def materials(self, scenario: Scenario, slip_m: float = 0.0) -> tuple[Material, ...]:
         return self.catalogue.materials(scenario, self.geometry.coarseness, slip_m)
@@ -112,6 +128,9 @@ def _build(scenario: Scenario, for_runout: bool) -> Slope:
         moving = [cell.planes for cell in geometry.cells]
         fixed = fixed_ground(scenario, catalogue, geometry.origin, moving)
         geometry = geometry._replace(facets=join([geometry.facets, fixed]))
+    geometry = geometry._replace(
+        facets=with_ground_zones(scenario, geometry.facets, catalogue, geometry.origin)
+    )
     geometry, zones = weather(scenario, geometry, catalogue)
     density_kg_m3, soaking_kg_m3 = densities_kg_m3(scenario, zones)
     materials = catalogue.materials(scenario, geometry.coarseness)

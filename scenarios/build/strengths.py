@@ -27,6 +27,7 @@ class Kind(NamedTuple):
     persistence: float = 1.0  # of an inner joint
     coarse: bool = False  # whether it stands for several real joints, and is softer by that ratio
     zone: int = -1
+    damping_ratio: float | None = None
 
 
 @dataclass
@@ -63,9 +64,12 @@ def _material(kind: Kind, scenario: Scenario, persistence: float, coarseness: fl
             own_deg = kind.values.friction_deg
             if own_deg is None and scenario.terrain:
                 own_deg = scenario.terrain.friction_deg
-            if own_deg is None:
-                return joint.released()
-            return replace(joint.released(), friction=_tan(own_deg), roughness=None)
+            ground = replace(joint.released(), damping_ratio=kind.damping_ratio)
+            return (
+                ground
+                if own_deg is None
+                else replace(ground, friction=_tan(own_deg), roughness=None)
+            )
         case "surface":
             # A surface that slips has no bridges left that could hold it shut.
             return replace(

@@ -15,6 +15,7 @@ from scenarios.schema.scenario import Scenario
 Array = NDArray[np.float64]
 LEAST_RUN_M = 1e-3  # a heightfield has no upright faces, so those lean by this much
 MOST_CELLS_ACROSS = 400
+MOST_MAP_CELLS = 4_000_000
 FARTHEST_REACH_M = 3000.0
 FLATTEST_REACH_DEG = 22.0  # the map is kept as far out as a line this steep from the source's top
 
@@ -23,6 +24,55 @@ class Ground(NamedTuple):
     heights: Heightfield
     crs: str | None = None
     notes: tuple[str, ...] = ()
+
+
+class Raster(NamedTuple):
+    """The grid that maps are drawn on, in the site's coordinates."""
+
+    x_m: Array  # cell centres, ascending and evenly spaced
+    y_m: Array
+    z_m: Array
+
+    @property
+    def cell_m(self) -> Array:
+        return np.array([self.x_m[1] - self.x_m[0], self.y_m[1] - self.y_m[0]])
+
+    def cells(self, points: Array) -> tuple[Array, Array, Array]:
+        """Each point's row and column, or the nearest, and whether it is on the map."""
+        places = np.rint((points[:, :2] - [self.x_m[0], self.y_m[0]]) / self.cell_m).astype(int)
+        held = places.clip(0, [len(self.x_m) - 1, len(self.y_m) - 1])
+        return held[:, 1], held[:, 0], (held == places).all(axis=1)
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            "map/x_m": self.x_m,
+            "map/y_m": self.y_m,
+            "map/ground_m": self.z_m.astype(np.float32),
+        }
+
+
+def map_raster(scenario: Scenario, ground: Ground, origin: Array) -> Raster:
+    """The survey's own grid over the model's ground, or round cells where there is no survey."""
+    assert scenario.terrain is not None
+    plan = ground.heights.nodes()[:, :, :2].reshape(-1, 2) + origin[:2]
+    low, high = plan.min(axis=0), plan.max(axis=0)
+    if scenario.terrain.file:
+        from scenarios.readers.terrain import read_terrain
+
+        grid = read_terrain(scenario.terrain, (*low, *high))
+        if grid.z_m.size > MOST_MAP_CELLS:
+            grid = read_terrain(
+                scenario.terrain, (*low, *high), math.sqrt((high - low).prod() / MOST_MAP_CELLS)
+            )
+        return Raster(grid.x_m, grid.y_m, grid.z_m)
+    cell_m = 2.0 ** math.ceil(math.log2((high - low).max() / MOST_CELLS_ACROSS))
+    x_m, y_m = (
+        (np.arange(a // cell_m, b / cell_m) + 0.5) * cell_m for a, b in zip(low, high, strict=True)
+    )
+    z_m = ground.heights.sample(
+        np.stack(np.meshgrid(x_m, y_m), axis=-1).reshape(-1, 2) - origin[:2]
+    )[0]
+    return Raster(x_m, y_m, z_m.reshape(len(y_m), -1) + origin[2])
 
 
 def read_ground(scenario: Scenario, plan: Array, origin: Array, cell_m: float, far: bool) -> Ground:

@@ -21,7 +21,7 @@ class TableFormat(Section):
     """The decimal mark. Needed only if no number in the table settles it."""
     encoding: str = "utf-8"
     """The encoding of a text file, such as "cp1252", "gbk" or "utf-16"."""
-    missing: tuple[float | str, ...] = (-999, -999.9, -6999, -9999, -99999)
+    missing: tuple[float | str, ...] = (-999.0, -999.9, -6999.0, -9999.0, -99999.0)
     """Values that stand for no reading, beside blanks, NaN, n/a and spreadsheet errors."""
 
 

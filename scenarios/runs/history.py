@@ -15,8 +15,8 @@ from scenarios.build.changes import build_loading, excavations_by_day, water_by_
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.terrain import Array
 from scenarios.build.timeline import Timeline
-from scenarios.store import Run
 from scenarios.schema.scenario import Scenario
+from scenarios.store import Run
 
 STABLE_SLIP_M = 0.005
 
@@ -70,6 +70,7 @@ def creep_run(
         excavations=excavations,
         damping=_blast_damping(scenario),
         refinement=scenario.creep.refinement,
+        shortcuts=scenario.creep.shortcuts,
     )
     loading = build_loading(scenario, slope, timeline)
     history = creep(solver, loading, programme, *locate_stations(scenario, slope), day_done)

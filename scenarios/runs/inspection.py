@@ -14,6 +14,7 @@ from scenarios.build.changes import build_loading, excavations_by_day, water_by_
 from scenarios.build.orientation import trend_and_plunge_deg
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.timeline import Timeline
+from scenarios.fingerprint import file_digest, input_files
 from scenarios.runs.history import locate_stations
 from scenarios.runs.jobs import stored_settings
 from scenarios.runs.scene import scene_arrays
@@ -82,10 +83,30 @@ def inspect(scenario: Scenario, timeline: Timeline) -> Run:
             {"date": shot.date and str(shot.date), "ppv_mm_s": float(shot.peak_mm_s)}
             for shot in shots
         ],
+        "face": _face(slope),
+        "inputs": {
+            path.name: file_digest(path) for path in input_files(scenario) if path.is_file()
+        },
         "notes": [*geometry.notes, *timeline.notes, *blast_notes],
         "warnings": warnings,
     }
-    return Run(summary, scene_arrays(slope), stored_settings(scenario))
+    arrays = scene_arrays(slope) | (raster.arrays() if (raster := slope.raster(scenario)) else {})
+    if geometry.outline:
+        arrays["outline_m"] = np.array(geometry.outline.exterior.coords)
+    if geometry.poles is not None:
+        arrays["joint_poles"] = geometry.poles
+    return Run(summary, arrays, stored_settings(scenario))
+
+
+def _face(slope: Slope) -> dict[str, float] | None:
+    """The mean lie of the terrain over the slide."""
+    if slope.geometry.ground is None:
+        return None
+    normals = slope.geometry.ground.heights.sample(slope.model.solids.centre_m)[1]
+    if not np.isfinite(normals).all(axis=1).any():
+        return None
+    azimuth_deg, plunge_deg = trend_and_plunge_deg(np.nanmean(normals / normals[:, 2:], axis=0))
+    return {"dip_deg": 90 + plunge_deg, "dip_direction_deg": azimuth_deg}
 
 
 def _geometry_warnings(slope: Slope) -> list[str]:

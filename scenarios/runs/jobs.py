@@ -34,13 +34,12 @@ _LABELS = {
     "sweep",
     "inversion",
     "what_if",
-    "asset",
 }
 _IGNORED: dict[Kind, set[str]] = {
-    "fos": {"station", "blast", "blasting", "creep", "shake", "runout"},
-    "wet_fos": {"station", "blast", "blasting", "creep", "shake", "runout", "safety"},
-    "creep": {"shake", "runout", "safety"},
-    "shake": {"creep", "runout", "safety"},
+    "fos": {"asset", "station", "blast", "blasting", "creep", "shake", "runout"},
+    "wet_fos": {"asset", "station", "blast", "blasting", "creep", "shake", "runout", "safety"},
+    "creep": {"asset", "shake", "runout", "safety"},
+    "shake": {"asset", "creep", "runout", "safety"},
     "runout": {"station", "blast", "blasting", "creep", "shake", "safety", "anchor", "surcharge"},
 }
 

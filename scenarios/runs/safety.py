@@ -14,10 +14,10 @@ from dem.stages.statics import settle
 from scenarios.build.changes import build_loading, excavations_by_day, water_by_day
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.timeline import Timeline
-from scenarios.store import Run
 from scenarios.schema.scenario import Scenario
+from scenarios.store import Run
 
-CRITERION = "5% of the volume moves more than 1% of a block's size and does not slow down"
+CRITERION = "5% of the volume moves more than 0.5% of a block's size and does not slow down"
 
 
 def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: bool = False) -> Run:
@@ -33,7 +33,7 @@ def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: b
         solver.remove(gone)
 
     loads = loading.loads(worst)
-    safety, checks = _safety(slope, solver, loads)
+    safety, checks = _safety(slope, solver, loads, rough=wet_only)
     volume_m3 = slope.model.solids.volume_m3
     moving_m3 = volume_m3 @ safety.moving
     mechanism = "toppling" if volume_m3 @ safety.toppling > moving_m3 / 2 else "sliding"
@@ -59,7 +59,9 @@ def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: b
     return Run(summary, {"moving": safety.moving, "toppling": safety.toppling})
 
 
-def _safety(slope: Slope, fresh: Solver, loads: Any) -> tuple[Safety, dict[str, Any]]:
+def _safety(
+    slope: Slope, fresh: Solver, loads: Any, rough: bool = False
+) -> tuple[Safety, dict[str, Any]]:
     solver = fresh.fork()
     solver.set_loads(loads)
     audit = Audit(solver)
@@ -73,4 +75,4 @@ def _safety(slope: Slope, fresh: Solver, loads: Any) -> tuple[Safety, dict[str, 
         "energy": audit.energy().summary(),
         "max_overlap_m": solver.deepest_overlap()[0],
     }
-    return factor_of_safety(solver), checks
+    return factor_of_safety(solver, rough), checks

@@ -77,7 +77,9 @@ class Workshop:
     def _results(self, jobs: list[Job]) -> Iterator[tuple[Job, Run]]:
         # A step here puts the kernels in the disk cache, so that no worker compiles them again.
         slope = build_slope(jobs[0].scenario, jobs[0].kind == "runout")
-        slope.solver(jobs[0].scenario).run(1)
+        solver = slope.solver(jobs[0].scenario)
+        solver.run(1)
+        solver.deepest_overlap()
         fitting = psutil.virtual_memory().available // (
             WORKER_BYTES + BYTES_PER_BLOCK * slope.model.blocks
         )

@@ -12,7 +12,7 @@ def check_consistency(scenario: Scenario) -> None:
     _check_geometry(scenario)
     _check_strengths(scenario)
     _check_loads(scenario)
-    for table in ("station", "joint_set", "alternative"):
+    for table in ("station", "joint_set", "alternative", "asset"):
         names = Counter(item.name for item in getattr(scenario, table) if item.name)
         if twice := [name for name, count in names.items() if count > 1]:
             raise scenario.error(f"{table}.name", f"'{twice[0]}' is used twice. Rename one")
@@ -22,14 +22,18 @@ def _check_geometry(scenario: Scenario) -> None:
     slide, terrain = scenario.slide, scenario.terrain
     if terrain and [terrain.file, terrain.cut, terrain.profile].count(None) != 2:
         raise scenario.error("terrain", "give exactly one of file, cut and profile")
+    for table in ("zone", "earthwork"):
+        if getattr(scenario, table) and terrain is None:
+            raise scenario.error(table, "it needs a [terrain]. Add one")
+    for n, asset in enumerate(scenario.asset, 1):
+        if (asset.line is None) == (asset.outline is None):
+            raise scenario.error(f"asset[{n}]", "give exactly one of line and outline")
     if slide.alternative not in [None, *(other.name for other in scenario.alternative)]:
         raise scenario.error("slide.alternative", "no [[alternative]] has that name. Add one")
     if slide.outline is None and slide.surface is None:
         if all(block.fixed for block in scenario.block):
             mend = "Give [slide] an outline and a surface, or add a [[block]] that is not fixed"
             raise scenario.error("slide", f"there is nothing to move. {mend}")
-        if scenario.zone and terrain is None:
-            raise scenario.error("zone", "depths need a [terrain]. Add one")
         return
     for key, value in {
         "slide.outline": slide.outline,

@@ -52,6 +52,30 @@ class GroundZone(Section):
     """Of impacts on it. Default: that of `[runout]`."""
 
 
+class Earthwork(Section):
+    """A berm or a ditch, whose middle third is level across."""
+
+    name: str = ""
+    """A label."""
+    line: tuple[Plan, ...] = Field(min_length=2, max_length=1000)
+    """Its centre line in plan."""
+    height_m: Number = Field(ge=-100, le=100)
+    """Above the terrain; below zero for a ditch."""
+    width_m: Positive
+    """At the level of the terrain."""
+
+
+class Asset(Section):
+    """A road, a building or a barrier, at which arriving rock is measured. It stops nothing."""
+
+    name: str
+    """A label."""
+    line: tuple[Plan, ...] | None = Field(default=None, min_length=2, max_length=10_000)
+    """Its line in plan."""
+    outline: Ring | None = None
+    """Its corners in plan, in place of a line."""
+
+
 class Terrain(TerrainFile):
     """The ground before the slide: one of `file`, `cut` and `profile`."""
 

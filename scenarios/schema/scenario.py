@@ -10,8 +10,11 @@ from scenarios.errors import InputError
 from scenarios.schema.geometry import (
     MAX_BLOCKS,
     Alternative,
+    Asset,
     Block,
     BlockCount,
+    Earthwork,
+    GroundZone,
     Slide,
     Station,
     Terrain,
@@ -75,6 +78,8 @@ class Creep(Section):
 
     refinement: Number = Field(default=1.0, ge=0.1, le=100)
     """Multiplies the derived number of steps in a day, to show that it is enough."""
+    shortcuts: bool = True
+    """Hurry through days, and skip blasts, no worse than ones that have just left no slip."""
 
 
 class Shake(Section):
@@ -165,6 +170,9 @@ class Scenario(Section):
     bridges: Bridges | None = None
     zone: tuple[Zone, ...] = ()
     terrain: Terrain | None = None
+    ground_zone: tuple[GroundZone, ...] = Field(default=(), max_length=100)
+    earthwork: tuple[Earthwork, ...] = Field(default=(), max_length=100)
+    asset: tuple[Asset, ...] = Field(default=(), max_length=200)
     joint_set: tuple[JointSet, ...] = Field(default=(), max_length=12)
     joint_survey: JointSurvey | None = None
     fault: tuple[Fault, ...] = Field(default=(), max_length=100)

@@ -55,7 +55,9 @@ def prepare(
     table = _inputs(record, station, inputs, notes).replace([np.inf, -np.inf], np.nan)
     plans = {} if what_if is None else dict(what_if.dropna(axis=1, how="all").items())
     drivers = [name for name in table if name in record.drivers and table[name].notna().any()]
-    if what_if is not None and not (plans and set(plans) <= set(drivers)):
+    if what_if is not None and not plans:
+        raise InputError(f"the what-if is empty: give a driver after the last reading of {station}")
+    if not set(plans) <= set(drivers):
         raise InputError(
             f"the what-if gives {list(plans)}, but an effect can be learnt only for the record's "
             f"own drivers, which are {drivers}"

@@ -86,6 +86,8 @@ def forecast_station(
         raise InputError("tuning studies the first paper's LSTM: choose the model lstm")
     if as_of is not None:
         record = replace(record, table=record.table.loc[:as_of])
+        if record.table.empty:
+            raise InputError(f"the record starts after {as_of}: choose a later date to replay")
     prepared = prepare(record, station, horizon, settings.inputs, what_if)
     history, readings_mm, interval = prepared.history, prepared.readings_mm, prepared.interval
     if history.foreseen and settings.model not in ("auto", "creep"):

@@ -66,11 +66,13 @@ def _verdict(time: np.ndarray, value: np.ndarray) -> Trend:
         clear = [fit for fit in fits if paces[fit.start].above_noise]
         if not clear:
             continue
-        onset = _onset(time, moved, fits[-1])
+        departure = _onset(time, moved, fits[-1])
+        rest = _last_rest(time, moved, departure)
+        onset = _onset(time[rest:], moved[rest:], fits[-1]) if rest else departure
         failing = [fit for fit in clear if law.points_to_failure(fit)]
         if sum(paces[fit.start].unprecedented for fit in failing) >= WINDOWS_AGREEING:
             # Steady movement before the onset would make the curve look sharper than it is.
-            since = [fit for fit in fits if fit.start >= onset] or fits[:1]
+            since = [fit for fit in fits if fit.start >= departure] or fits[:1]
             return Trend(speed, onset, time[-1] + law.time_left(since, time[-1]))
         return Trend(speed, onset, precedented=len(failing) >= WINDOWS_AGREEING)
     return Trend(speed)
@@ -104,6 +106,16 @@ def _pace(time: np.ndarray, value: np.ndarray, start: float) -> Pace:
     survived = max(OVER_SURVIVED * lasting, brief)
     backward = -np.quantile(moved[:, 0], 0.02)
     return Pace(moved[-1, 0] > OVER_BACKWARD * backward, moved[-1, 0] > survived)
+
+
+def _last_rest(time: np.ndarray, value: np.ndarray, start: float) -> int:
+    """The reading at which it last rested from a surge since `start`, or 0 if it never did."""
+    first = int(np.searchsorted(time, start))
+    edges = np.linspace(first, len(time) - 1, np.clip((len(time) - first) // 8, 2, 25)).astype(int)
+    speeds = np.diff(value[edges]) / np.diff(time[edges])
+    peaks = np.maximum.accumulate(speeds)
+    rests = edges[:-1][(speeds < peaks / 4) & (peaks > abs(speeds[-1]) / 10)]
+    return int(rests[-1]) if len(rests) else 0
 
 
 def _onset(time: np.ndarray, value: np.ndarray, fit: law.Fit) -> float:

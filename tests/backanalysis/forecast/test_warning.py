@@ -55,6 +55,11 @@ def test_a_surge_like_one_it_survived_is_reported_as_accelerating():
     assert "as fast before" in warning.message
 
 
+def test_the_onset_is_that_of_this_surge_not_of_an_earlier_one():
+    rate = np.r_[np.zeros(120), np.full(20, 8), np.zeros(130), 3 * np.arange(30)]
+    assert (judge(np.cumsum(rate)).onset - START).days == pytest.approx(270, abs=5)
+
+
 def test_a_yearly_surge_that_lasts_two_readings_is_not_a_failure():
     year = [3, 3, 3, 5, 8, 30, 120, 60, 5, 3, 3, 3]
     assert all(judge(np.cumsum(np.tile(year, 4))[:n]).failure is None for n in range(24, 49))

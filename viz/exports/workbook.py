@@ -1,0 +1,47 @@
+"""The tables as one workbook."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scenarios.folder import Folder
+from viz.results import Results
+from viz.tables import ESTIMATE, Table, tables_of
+
+FILES = ["tables.xlsx"]
+
+
+def write(folder: Folder, results: Results) -> Iterator[Path]:
+    from xlsxwriter import Workbook
+
+    tables, stream = tables_of(results), io.BytesIO()
+    with Workbook(stream, {"in_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name in sorted(tables, key=lambda name: name != "About"):
+            sheet = book.add_worksheet(name)
+            # Always as strings: `write` would make a formula of a name that starts with "=".
+            sheet.write_string(0, 0, tables[name].title, bold)
+            sheet.write_string(1, 0, results.remark)
+            for column, (label, cells) in enumerate(_columns(tables[name])):
+                sheet.write_string(2, column, label, bold)
+                for row, cell in enumerate(cells, 3):
+                    if isinstance(cell, str):
+                        sheet.write_string(row, column, cell)
+                    elif cell is not None:
+                        sheet.write(row, column, cell)
+                letters = max(len(text) for text in (label, *cells) if isinstance(text, str))
+                sheet.set_column(column, column, min(max(letters + 2, 11), 100))
+            sheet.freeze_panes(3, 0)
+    yield folder.write(FILES[0], stream.getvalue())
+
+
+def _columns(table: Table) -> Iterator[tuple[str, list[Any]]]:
+    for column in table.columns:
+        cells = [row.get(column.key) for row in table.rows]
+        if column.estimate:
+            for part in ESTIMATE:
+                yield f"{column.label}: {part}", [cell and cell.get(part) for cell in cells]
+        else:
+            words = column.empty if column.empty[0].isalpha() else None
+            yield column.label, [words if cell is None else cell for cell in cells]

@@ -1,0 +1,1 @@
+"""Flat figures, drawn by matplotlib."""

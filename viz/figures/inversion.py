@@ -1,0 +1,193 @@
+"""Figures of the back-analysis."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+
+from viz.figures.style import BLUE, GREEN, GREY, INK, ORANGE, RED, footnote, short
+from viz.results import Array, Results
+
+MOST_STATIONS = 8
+OUTCOMES = {"stable": (GREEN, "o"), "creeping": (ORANGE, "s"), "collapsed": (RED, "v")}
+
+
+def readings_figure(results: Results) -> Figure | None:
+    """Each station over the confirming run and its residuals, or over the sweep if there is none."""
+    run, calendar = results.run("invert"), results.summary("check").get("calendar")
+    if not run or not calendar:
+        return None
+    names, fitted = [s["name"] for s in run.settings["station"]], run.summary["fitted_stations"]
+    read = [n for n in range(len(names)) if f"readings/{n}" in run.arrays]
+    shown = sorted(read, key=lambda n: names[n] not in fitted)[:MOST_STATIONS]
+    confirming_mm, start = run.arrays.get("confirming_mm"), np.datetime64(calendar["start"], "s")
+    panels, columns = 1 if confirming_mm is None else 2, min(len(shown), 4)
+    rows = math.ceil(len(shown) / columns)
+    heights = [2.4, 1.1][:panels] * rows + [1.3]
+    figure = Figure(figsize=(10, sum(heights) + 0.7))
+    cells = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+    first: dict[int, Axes] = {}
+
+    def dates(days: Array) -> Array:
+        return np.asarray(start + (days * 86400).astype("timedelta64[s]"))
+
+    def panel(place: int, level: int, label: str) -> Axes:
+        # One scale for all stations, or a still one would look as restless as a moving one.
+        axes = figure.add_subplot(
+            cells[place // columns * panels + level, place % columns],
+            sharex=first.get(0),
+            sharey=first.get(level),
+        )
+        first.setdefault(level, axes)
+        axes.set_ylabel("" if place % columns else label)
+        axes.tick_params(labelbottom=level == panels - 1, labelleft=not place % columns)
+        return axes
+
+    for place, n in enumerate(shown):
+        days, moved_mm = run.arrays[f"readings/{n}"].T
+        moved_mm, size = moved_mm - moved_mm[0], 5 if len(days) < 40 else 1.5
+        axes = panel(place, 0, "Movement since the first reading, mm")
+        axes.set_title(f"{short(names[n])} ({'fitted' if names[n] in fitted else 'check only'})")
+        axes.plot(dates(days), moved_mm, "o", color=INK, ms=size, label="Readings", zorder=3)
+        histories = _swept(results) if confirming_mm is None else [confirming_mm]
+        for k, history_mm in enumerate(histories):
+            daily = np.arange(len(history_mm))
+            model_mm = history_mm[:, n] - np.interp(days[0], daily, history_mm[:, n])
+            if confirming_mm is None:
+                label = None if k else "Runs of the sweep"
+                axes.plot(dates(daily), model_mm, color=GREY, lw=0.6, label=label, scaley=False)
+                continue
+            axes.plot(dates(daily), model_mm, color=BLUE, label="Simulation at the inferred values")
+            below = panel(place, 1, "Reading less\nsimulation, mm")
+            below.axhline(0, color=BLUE, lw=0.8)
+            misses_mm = moved_mm - np.interp(days, daily, model_mm, right=np.nan)
+            below.plot(dates(days), misses_mm, "o", color=INK, ms=size)
+    if confirming_mm is None:
+        every_mm = [one[:, 1] - one[0, 1] for one in (run.arrays[f"readings/{n}"] for n in shown)]
+        low_mm, high_mm = min(map(np.min, every_mm)), max(map(np.max, every_mm))
+        room_mm = max(0.3 * (high_mm - low_mm), 5)
+        first[0].set_ylim(low_mm - room_mm, high_mm + room_mm)
+    _date_axis(first[0], 4 if columns > 2 else 8)
+    figure.legend(*first[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+
+    water = figure.add_subplot(cells[-1, :])
+    for key, label, colour in (
+        ("head_m", "As given", GREY),
+        ("confirming_head_m", "Inferred", BLUE),
+    ):
+        if (head_m := run.arrays.get(key)) is not None:
+            water.plot(dates(np.arange(len(head_m))), head_m, color=colour, label=label)
+    fired = [blast["date"] for blast in results.summary("check").get("blasts", ())]
+    if fired := [day for day in fired if day and calendar["start"] <= day <= calendar["end"]]:
+        days = np.array(fired, "datetime64[s]")
+        water.plot(days, np.zeros(len(days)), "|", color=RED, ms=12, label="Blasts")
+    water.set(ylabel="Head in the joints, m", ylim=(0, None))
+    water.legend(loc="upper left", bbox_to_anchor=(0, 1.25), ncols=3)
+    _date_axis(water, 10)
+    footnote(figure, f"The first {len(shown)} of {len(read)} stations." * (len(read) > len(shown)))
+    return figure
+
+
+def _swept(results: Results) -> list[Array]:
+    arrays = run.arrays if (run := results.run("sweep")) else {}
+    return [array for name, array in arrays.items() if name.endswith("/along_mm") and len(array)]
+
+
+def _date_axis(axes: Axes, most: int) -> None:
+    locator = AutoDateLocator(minticks=2, maxticks=most)
+    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+
+
+def safety_figure(results: Results) -> Figure | None:
+    """The whole sweep, and the part round a safety factor of one."""
+    cases = [case for case in results.summary("sweep").get("cases", ()) if case["fos"] is not None]
+    if not cases:
+        return None
+    found, figure = results.summary("invert"), Figure(figsize=(10, 3.7))
+    near = sorted(cases, key=lambda case: abs(case["fos"] - 1))[:12]
+    titles = "The whole sweep", "Nearest to a safety factor of 1"
+    for axes, shown, title in zip(figure.subplots(1, 2), (cases, near), titles, strict=True):
+        axes.axhline(1, color=INK, lw=0.8, ls="--")
+        for outcome, (colour, marker) in (OUTCOMES | {"failed": (GREY, "x")}).items():
+            if points := [(c["persistence"], c["fos"]) for c in shown if c["outcome"] == outcome]:
+                label = {"failed": "Run broke down"}.get(outcome, outcome.capitalize())
+                axes.plot(*np.transpose(points), marker, color=colour, ms=4.5, label=label)
+        if found.get("verdict") == "identified":
+            ours, label = found["persistence"], "Inferred JPR, 90%"
+            axes.axvspan(ours["low"], ours["high"], color=BLUE, alpha=0.18, lw=0, label=label)
+        elif (bound := found.get("persistence_upper_bound")) is not None:
+            axes.axvline(bound, color=BLUE, label="The JPR is at most this")
+        if {"persistence", "fos"} <= set(published := found.get("published") or {}):
+            at = published["persistence"], published["fos"]
+            axes.plot(*at, "*", ms=11, mfc="none", mec=INK, label="Published")
+        axes.set(title=title, xlabel="JPR of the sliding surface")
+    figure.axes[0].set_ylabel("Safety factor at the given highest head")
+    figure.axes[0].legend(loc="upper right")
+    return figure
+
+
+def methods_figure(results: Results) -> Figure | None:
+    """Each way of estimating the JPR, on one axis."""
+    run, found = results.run("invert"), results.summary("invert")
+    if not run or found["verdict"] != "identified":
+        return None
+    others, lstm = found["comparison"], run.arrays.get("network_persistence")
+    rows = {
+        "The answer": found["persistence"],
+        "LSTM": None if lstm is None else _estimate(lstm),
+        "Likelihood fit": others.get("likelihood"),
+        "Prior: any slope that creeps": others.get("prior"),
+        "Safety factor = 1": others.get("fos_equals_one"),
+        "The paper's recipe: least squares over the sweep": others.get("least_squares_case"),
+        "Published": (found.get("published") or {}).get("persistence"),
+        "Other bridge strengths and depths": found.get("persistence_range"),
+    }
+    rows = {name: value for name, value in rows.items() if value is not None}
+    figure = Figure(figsize=(10, 0.33 * len(rows) + 0.8))
+    axes, texts = figure.subplots(), []
+    for y, value in enumerate(rows.values()):
+        value, colour = value if isinstance(value, dict) else {"median": value}, INK if y else BLUE
+        words = []
+        if "median" in value:
+            axes.plot(value["median"], y, "o", color=colour)
+            words.append(f"{value['median']:.3f}")
+        if "low" in value:
+            axes.plot([value["low"], value["high"]], [y, y], "|-", color=colour, lw=1.6)
+            words.append(f"({value['low']:.3f} to {value['high']:.3f})")
+        texts.append(" ".join(words))
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.secondary_yaxis("right").set_yticks(range(len(rows)), texts)
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel="JPR of the sliding surface")
+    axes.grid(axis="x", color="#e4e4e4")
+    return figure
+
+
+def _estimate(samples: Array) -> dict[str, float]:
+    low, median, high = np.quantile(samples, [0.05, 0.5, 0.95]).tolist()
+    return {"median": median, "low": low, "high": high}
+
+
+def stages_figure(results: Results) -> Figure | None:
+    if not (stages := results.summary("invert").get("stages")):
+        return None
+    figure = Figure(figsize=(10, 2.9))
+    edges = np.array([stages[0]["start"], *(stage["end"] for stage in stages)], "datetime64[s]")
+    titles = {
+        "persistence": "JPR at the end of each stage",
+        "fos": "Safety factor at each stage's highest head",
+    }
+    for axes, (key, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        low, median, high = (
+            np.array([stage[key][part] for stage in [*stages, stages[-1]]])
+            for part in ("low", "median", "high")
+        )
+        axes.step(edges, median, where="post", color=BLUE, label="Median")
+        axes.fill_between(edges, low, high, step="post", color=BLUE, alpha=0.18, lw=0, label="90%")
+        axes.set_title(title)
+        axes.margins(y=0.3)
+        _date_axis(axes, 8)
+    figure.axes[0].legend(loc="upper left", ncols=2)
+    figure.axes[1].axhline(1, color=INK, lw=0.8, ls="--")
+    return figure

@@ -1,0 +1,222 @@
+"""Plans of the site: shaded relief, with what the runouts reached."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import BoundaryNorm, LightSource, ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from scenarios.store import Run
+from viz.figures.style import BLUE, INK, LABEL_BOX, footnote, short
+from viz.results import Array, Grid, Results, grid_of
+from viz.scene.meshes import GROUND, Scene
+
+INTENSITIES = {
+    "energy_kj": "Greatest energy of a block, kJ",
+    "speed_m_s": "Greatest speed, m/s",
+    "height_m": "Greatest height above ground, m",
+    "deposit_m": "Deposit thickness, m",
+}
+MOST_LABELS = 15
+
+
+def hazard_figure(results: Results) -> Figure | None:
+    """The share of the ensemble that reached each cell, or the path of a lone run."""
+    if not (found := _mapped(results)):
+        return None
+    grid, runs = found
+    figure = Figure(figsize=(6.2, 5.4))
+    axes = figure.subplots()
+    draw_site(axes, results, grid)
+    if runs > 1:
+        # Never finer than the count of runs can tell.
+        whole = runs <= 10
+        bounds = np.arange(0.5, runs + 1) if whole else np.array([0, 5, 10, 25, 50, 75, 100.0])
+        label = f"Runs that reach it, of {runs}" if whole else f"Share of {runs} runs, %"
+        values = grid.layers["probability"] * (runs if whole else 100)
+        bar = figure.colorbar(_overlay(axes, grid, values, bounds), label=label, shrink=0.75)
+        bar.set_ticks(list(bounds[1:] - 0.5 if whole else bounds))
+        bar.minorticks_off()
+    else:
+        _overlay(axes, grid, _reach(grid), np.array([0, 2]))
+        axes.fill([], [], color=colormaps["YlOrRd"](0.25), label="Reached in one run")
+    axes.set_title("Where the rock goes, given failure", fontweight="bold")
+    axes.legend(loc="lower left", frameon=True, framealpha=0.85, edgecolor="none")
+    footnote(figure, *_caveats(results, runs))
+    return figure
+
+
+def intensity_figure(results: Results) -> Figure | None:
+    if not (found := _mapped(results)):
+        return None
+    grid, runs = found
+    figure = Figure(figsize=(10, 8))
+    for axes, (name, label) in zip(figure.subplots(2, 2).flat, INTENSITIES.items(), strict=True):
+        draw_site(axes, results, grid, labels=False)
+        values = grid.layers[name]
+        top = max(float(np.nan_to_num(values).max()), 1e-3)
+        bounds = np.asarray(MaxNLocator(7).tick_values(0, top))
+        if name == "energy_kj":  # barriers are rated in decades
+            bounds = np.append(0, 10 ** (np.ceil(np.log10(top)) - np.arange(5, -1, -1)))
+        image = _overlay(axes, grid, values, bounds)
+        figure.colorbar(image, shrink=0.8, ticks=bounds, format="{x:,.10g}")
+        axes.set_title(f"{label}, given failure")
+    footnote(figure, *_caveats(results, runs))
+    return figure
+
+
+def _mapped(results: Results) -> tuple[Grid, int] | None:
+    if grid := grid_of(results.run("hazard")):
+        return grid, results.summary("hazard")["members"]
+    return (grid, 1) if (grid := grid_of(results.run("runout"))) else None
+
+
+def _reach(grid: Grid) -> Array:
+    return np.asarray(grid.layers.get("probability", grid.layers.get("reached")), float)
+
+
+def _caveats(results: Results, runs: int) -> list[str]:
+    beyond = f"one more run would outrun these {runs} about one time in {runs + 1}"
+    return [
+        f"Unshaded ground is not proved safe: {beyond if runs > 1 else 'this is a single run'}.",
+        "Rock left the map or was still moving, so the reach is a lower bound."
+        * results.reach_is_lower_bound,
+        results.remark,
+    ]
+
+
+def _extent(grid: Grid) -> tuple[float, float, float, float]:
+    east_m, north_m = np.array(grid.cell_m) / 2
+    return (
+        grid.x_m[0] - east_m,
+        grid.x_m[-1] + east_m,
+        grid.y_m[0] - north_m,
+        grid.y_m[-1] + north_m,
+    )
+
+
+def _overlay(axes: Axes, grid: Grid, values: Array, bounds: Array) -> Any:
+    colours = ListedColormap(colormaps["YlOrRd"](np.linspace(0.25, 1, len(bounds) - 1)))
+    return axes.imshow(
+        np.where(values > 0, values, np.nan),
+        colours,
+        BoundaryNorm(bounds, colours.N),
+        extent=_extent(grid),
+        origin="lower",
+        interpolation="nearest",
+        alpha=0.8,
+        zorder=1,
+    )
+
+
+def draw_site(axes: Axes, results: Results, grid: Grid | None, labels: bool = True) -> None:
+    """Relief, outline, stations and assets, framed on what matters."""
+    model = results.run("check") or results.lead
+    shown = []
+    if grid and np.isfinite(grid.layers.get("ground_m", np.nan)).any():
+        _relief(axes, grid)
+    elif "poses" in model.arrays:
+        shown.append(_given_blocks(axes, model))
+    if grid and {"probability", "reached"} & set(grid.layers):
+        rows, columns = np.nonzero(_reach(grid) > 0)
+        shown.append(np.c_[grid.x_m[columns], grid.y_m[rows]])
+    if len(outline_m := model.arrays.get("outline_m", np.empty(0))):
+        axes.fill(*outline_m.T, fill=False, ec=INK, lw=1.4, label="Source", zorder=3)
+        shown.append(outline_m)
+    names = {}
+    for n, asset in enumerate(results.assets):
+        line_m = np.array(asset.get("line") or [*asset["outline"], asset["outline"][0]])[:, :2]
+        axes.plot(*line_m.T, color=BLUE, lw=2, label=None if n else "Assets", zorder=4)
+        names[asset["name"]] = line_m[len(line_m) // 2 - 1 : len(line_m) // 2 + 1].mean(axis=0)
+        shown.append(line_m)
+    if stations := {name: one["position"][:2] for name, one in results.stations.items()}:
+        shown.append(np.array(list(stations.values())))
+        axes.plot(*shown[-1].T, "^", mfc="white", mec=INK, ms=5, label="Stations", zorder=5)
+        names |= stations if len(stations) <= MOST_LABELS else {}
+    if shown and len(points_m := np.concatenate(shown)):
+        low_m, high_m = points_m.min(axis=0), points_m.max(axis=0)
+        half_m = np.maximum((high_m - low_m) / 2, 0.4 * (high_m - low_m).max())
+        half_m += 0.16 * (high_m - low_m).max() + 0.1
+        west_south, east_north = (low_m + high_m) / 2 - half_m, (low_m + high_m) / 2 + half_m
+        axes.set(xlim=(west_south[0], east_north[0]), ylim=(west_south[1], east_north[1]))
+    axes.set(xlabel="East, m", ylabel="North, m", aspect="equal")
+    axes.locator_params(nbins=5)
+    axes.tick_params("y", labelrotation=90)
+    for tick in axes.get_yticklabels():
+        tick.set_verticalalignment("center")
+    arrow = {"arrowstyle": "-|>", "color": INK}
+    axes.annotate(
+        "N", (0.94, 0.97), (0.94, 0.85), "axes fraction", ha="center", arrowprops=arrow, zorder=7
+    )
+    if labels:
+        label_points(axes, names)
+
+
+def label_points(axes: Axes, points: dict[str, Any]) -> None:
+    """Each name takes the first place round its point that is inside the axes and still free."""
+    span = np.array([np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())])
+    corner = np.array([axes.get_xlim()[0], axes.get_ylim()[0]])
+    # In shares of the axes, which are about 300 points wide; the points themselves are taken.
+    taken = [((np.asarray(point) - corner) / span, np.full(2, 0.008)) for point in points.values()]
+    for (at, _), name in zip(list(taken), points, strict=True):
+        half = np.array([0.009 * len(short(name)) + 0.005, 0.02])
+        places = [
+            at + np.array([side * (half[0] + 0.012), row * 0.042])
+            for row in (0.7, -0.7, 1.7, -1.7, 2.7, -2.7)
+            for side in (1, -1)
+        ]
+        clashes = [
+            sum((abs(place - other) < half + size).all() for other, size in taken)
+            + 9 * (abs(place - 0.5) + half > 0.5).any()
+            for place in places
+        ]
+        taken.append((place := places[int(np.argmin(clashes))], half))
+        axes.annotate(
+            short(name),
+            tuple(at),
+            tuple(place),
+            "axes fraction",
+            ha="center",
+            va="center",
+            fontsize=8,
+            bbox=LABEL_BOX,
+            arrowprops={"arrowstyle": "-", "lw": 0.5, "shrinkA": 0},
+            zorder=6,
+        ).set_in_layout(False)
+
+
+def _relief(axes: Axes, grid: Grid) -> None:
+    ground_m, (east_m, north_m) = grid.layers["ground_m"], grid.cell_m
+    rise_north, rise_east = np.gradient(ground_m, north_m, east_m)
+    normals = np.dstack([-rise_east, -rise_north, np.ones_like(ground_m)])
+    light = normals @ LightSource(315, 55).direction / np.linalg.norm(normals, axis=2)
+    axes.imshow(light, "gray", vmin=-1.6, vmax=1.15, extent=_extent(grid), origin="lower")
+    if np.nanmax(ground_m) > np.nanmin(ground_m):
+        stride = max(ground_m.shape) // 400 + 1
+        lines = axes.contour(
+            grid.x_m[::stride],
+            grid.y_m[::stride],
+            ground_m[::stride, ::stride],
+            8,
+            colors="#444444",
+            linewidths=0.35,
+            zorder=2,
+        )
+        for text in axes.clabel(lines, fontsize=6.5, fmt="%g m"):
+            text.set(clip_on=True, in_layout=False)
+
+
+def _given_blocks(axes: Axes, model: Run) -> Array:
+    """Without a terrain the plan shows the fixed blocks, and the loose ones on them."""
+    scene = Scene(model)
+    corners = scene.ground_m[scene.ground_triangles], scene.vertices_m(0)[scene.triangles]
+    plans = [(corners_m + scene.origin_m)[..., :2] for corners_m in corners]
+    for plan_m, colour, label in zip(
+        plans, (GROUND["Terrain"], "#7fa6c9"), ("Fixed", "Blocks at the start"), strict=True
+    ):
+        axes.add_collection(PolyCollection(list(plan_m), color=colour, label=label, zorder=0))
+    return np.concatenate(plans).reshape(-1, 2)

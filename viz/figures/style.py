@@ -1,0 +1,61 @@
+"""What all figures share."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import matplotlib
+from matplotlib.figure import Figure
+
+INK, GREY, BLUE, ORANGE, RED, GREEN = (
+    "#222222",
+    "#8a8a8a",
+    "#1f6fb2",
+    "#c77700",
+    "#b3261e",
+    "#2e7d5b",
+)
+LABEL_BOX = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.8}
+LABEL_LETTERS = 28
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Make and save figures inside this, so that a name with dollar signs is not read as maths."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(
+            {
+                "text.parse_math": False,
+                "font.size": 9,
+                "axes.titlesize": 10,
+                "axes.formatter.useoffset": False,
+                "axes.formatter.limits": (-5, 9),
+                "legend.fontsize": 8,
+                "legend.frameon": False,
+                "figure.constrained_layout.use": True,
+            }
+        )
+        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+        yield
+
+
+def encoded(figure: Figure, kind: str = "png", dpi: float = 140) -> bytes:
+    with io.BytesIO() as stream:
+        figure.savefig(stream, format=kind, dpi=dpi)
+        return stream.getvalue()
+
+
+def short(name: str) -> str:
+    """A user's label on one line, cut to what a figure has room for."""
+    line = " ".join(name.split())
+    return line if len(line) <= LABEL_LETTERS else line[: LABEL_LETTERS - 1] + "…"
+
+
+def footnote(figure: Figure, *sentences: str) -> None:
+    """Caveats go inside a figure, so that they travel with it when it is copied out."""
+    if text := " ".join(filter(None, sentences)):
+        lines = textwrap.fill(text, int(16 * figure.get_figwidth()), max_lines=5)
+        figure.supxlabel(lines, fontsize=7.5, color="#444444", x=0.01, ha="left")

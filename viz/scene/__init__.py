@@ -1,0 +1,1 @@
+"""The slope in three dimensions: its meshes, its pictures and its window."""

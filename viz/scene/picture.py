@@ -1,0 +1,108 @@
+"""A picture of the scene with its legends: round a rendered image, or painted without OpenGL."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap, Normalize, to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from viz.figures.maps import MOST_LABELS, label_points
+from viz.figures.style import INK, LABEL_BOX, RED, footnote, short
+from viz.results import Array
+from viz.scene.meshes import COLOURINGS, GROUND, unit_normals
+from viz.scene.view import SIZE_PX, View, palette
+
+DPI, MARGIN_PX = 128, 96  # the margin holds the title and the caveats
+MOST_PAINTED = 60_000  # triangles of ground
+
+
+def picture(view: View, frame: int, image: Array | None) -> Figure:
+    scene, (wide_px, tall_px) = view.scene, SIZE_PX
+    whole_px = tall_px + MARGIN_PX
+    figure = Figure(figsize=(wide_px / DPI, whole_px / DPI), layout="none")
+    axes = figure.add_axes((0, 52 / whole_px, 1, tall_px / whole_px))
+    high_m = view.half_height_m
+    wide_m = high_m * wide_px / tall_px
+    if image is None:
+        _paint(axes, view, frame)
+    else:
+        axes.imshow(image, extent=(-wide_m, wide_m, -high_m, high_m), interpolation="nearest")
+    axes.set(xlim=(-wide_m, wide_m), ylim=(-high_m, high_m))
+    axes.axis("off")
+    when = f"given failure, after {scene.time_s[frame]:.1f} s" if frame else "before failure"
+    figure.suptitle(f"{short(view.results.name)}: {when}", y=0.985, fontweight="bold", fontsize=12)
+    kinds = np.unique(scene.ground_kind)
+    keys = [Patch(color=c, label=name) for n, (name, c) in enumerate(GROUND.items()) if n in kinds]
+    if view.results.stations:
+        start_m, moved_m = view.stations_m(frame)
+        start_m, end_m = view.flat_m(start_m), view.flat_m(start_m + moved_m)
+        label = "Stations, and how far they went" if frame else "Stations"
+        keys += axes.plot(*start_m.T, "^", mfc="white", mec=INK, label=label, zorder=5)
+        arrows = {"angles": "xy", "scale_units": "xy", "scale": 1, "minlength": 0, "width": 0.0012}
+        axes.quiver(*start_m.T, *(end_m - start_m).T, color=RED, headwidth=6, **arrows)
+        if len(start_m) <= MOST_LABELS:
+            label_points(axes, dict(zip(view.results.stations, start_m, strict=True)))
+    axes.legend(handles=keys, loc="upper right", frameon=True, edgecolor="none", fontsize=9)
+    if view.moves:
+        axes.axhspan(-high_m, -0.72 * high_m, 0, 0.3, color="white", alpha=0.85, lw=0)
+        colours = ScalarMappable(
+            Normalize(0, view.top), ListedColormap(palette(np.linspace(0, 1, 256)))
+        )
+        bar = axes.inset_axes((0.025, 0.05, 0.25, 0.025))
+        figure.colorbar(colours, bar, orientation="horizontal")
+        bar.set_title(COLOURINGS[view.look.colouring])
+    _compass_and_scale(axes, view, wide_m)
+    lower = "The reach is a lower bound." * (frame > 0 and view.results.reach_is_lower_bound)
+    footnote(figure, "One run of many possible." * (frame > 0), lower, view.results.remark)
+    return figure
+
+
+def _compass_and_scale(axes: Axes, view: View, wide_m: float) -> None:
+    length_m = MaxNLocator(2, steps=[1, 2, 5, 10]).tick_values(0, 0.35 * wide_m)[1]
+    right_m, low_m = 0.95 * wide_m, -0.93 * view.half_height_m
+    axes.plot([right_m - length_m, right_m], [low_m, low_m], "|-", color=INK, lw=2)
+    above = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center", "bbox": LABEL_BOX}
+    axes.annotate(f"{length_m:g} m", (right_m - length_m / 2, low_m), **above)  # type: ignore[arg-type]
+    north = np.array([view.right[1], view.up[1]])
+    north *= 0.05 * wide_m / np.hypot(*north)
+    middle = np.array([0.88 * wide_m, -0.72 * view.half_height_m])
+    axes.arrow(*(middle - north), *(1.4 * north), head_width=0.016 * wide_m, color=INK)
+    axes.text(*(middle + 1.4 * north), s="N", ha="center", va="center", bbox=LABEL_BOX)
+
+
+def _paint(axes: Axes, view: View, frame: int) -> None:
+    """From back to front, which is right only for triangles of much the same size."""
+    scene, section_m = view.scene, view.look.section_m
+    points_m, triangles, kinds = scene.coarse_ground(MOST_PAINTED)
+    ground_m, kinds = _split(points_m[triangles], kinds, view)
+    kept = ground_m.mean(axis=1) @ scene.left >= (-np.inf if section_m is None else section_m)
+    triangles, colours = view.blocks(frame, section_m)
+    corners_m = np.r_[ground_m[kept], scene.vertices_m(frame)[triangles]]
+    colours = np.r_[np.array([to_rgb(colour) for colour in GROUND.values()])[kinds[kept]], colours]
+    normals = unit_normals(corners_m)
+    colours *= 0.45 + 0.6 * (normals @ view.sun).clip(0)[:, None]
+    order = np.argsort(corners_m.mean(axis=1) @ view.toward)
+    order = order[normals[order] @ view.toward > 0]
+    flat_m = list(view.flat_m(corners_m[order]))
+    axes.add_collection(PolyCollection(flat_m, color=colours[order].clip(0, 1), lw=0.3))
+
+
+def _split(corners_m: Array, kinds: Array, view: View) -> tuple[Array, Array]:
+    """Halve the longest sides of the triangles in view until all are short."""
+    half_m = view.half_height_m * np.array([SIZE_PX[0] / SIZE_PX[1], 1])
+    while True:
+        flat_m = view.flat_m(corners_m)
+        seen = ((flat_m.min(axis=1) < half_m) & (flat_m.max(axis=1) > -half_m)).all(axis=1)
+        corners_m, kinds = corners_m[seen], kinds[seen]
+        sides_m = np.linalg.norm(np.roll(corners_m, -1, axis=1) - corners_m, axis=2)
+        long = sides_m.max(axis=1) > view.half_height_m / 20
+        if not long.any() or len(kinds) > MOST_PAINTED:
+            return corners_m, kinds
+        turned = (sides_m[long].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(corners_m[long], turned[..., None], 1).transpose(1, 0, 2)
+        halves = np.stack([a, (a + b) / 2, c], 1), np.stack([(a + b) / 2, b, c], 1)
+        corners_m = np.concatenate([corners_m[~long], *halves])
+        kinds = np.r_[kinds[~long], kinds[long], kinds[long]]

@@ -1,0 +1,80 @@
+"""Pictures, films and the window. PyVista runs in a process of its own, which may crash."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from scenarios.errors import InputError, RunError
+from scenarios.progress import progress
+from viz.figures.style import drawing, encoded
+from viz.scene.picture import DPI, MARGIN_PX, picture
+from viz.scene.view import SIZE_PX, View
+
+NO_GL = (
+    "PyVista could not draw here, most likely for want of OpenGL. "
+    "On Debian or Ubuntu: apt install libosmesa6 libx11-6."
+)
+MOST_FILM_FRAMES = 121
+
+
+class Renderer:
+    def __init__(self, view: View) -> None:
+        self.view, self.fell_back = view, False
+
+    def pictures(self, frames: Sequence[int], kind: str) -> Iterator[bytes]:
+        """Each frame, in a format that matplotlib saves."""
+        shape = SIZE_PX[1], SIZE_PX[0], 3
+        with _worker(self.view, [int(frame) for frame in frames]) as worker:
+            assert worker.stdout
+            for frame in frames:
+                pixels = np.frombuffer(worker.stdout.read(int(np.prod(shape))), np.uint8)
+                self.fell_back |= pixels.size < np.prod(shape)
+                image = None if self.fell_back else pixels.reshape(shape)
+                with drawing():
+                    content = encoded(picture(self.view, frame, image), kind, DPI)
+                yield content
+
+    def film(self, path: Path) -> None:
+        """In real time."""
+        from imageio_ffmpeg import write_frames
+
+        times_s = self.view.scene.time_s
+        frames = list(range(0, len(times_s), -(-(len(times_s) - 1) // (MOST_FILM_FRAMES - 1))))
+        rate = 1 / float(times_s[frames[1]])
+        frames = sorted({*frames, len(times_s) - 1})
+        size_px = SIZE_PX[0], SIZE_PX[1] + MARGIN_PX
+        film = write_frames(str(path), size_px, "rgba", fps=rate, output_params=["-r", "20"])
+        film.send(None)
+        with progress("Frames", len(frames)) as done, closing(film):
+            for n, pixels in enumerate(self.pictures(frames, "rgba"), 1):
+                film.send(pixels)
+                done(n)
+
+
+def open_window(view: View) -> None:
+    """Returns when the window is closed."""
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
+        raise InputError("there is no display for a window. Use --png FILE or --mp4 FILE")
+    with _worker(view, None) as worker:
+        if worker.wait():
+            raise RunError(f"{NO_GL} --png works without it")
+
+
+@contextmanager
+def _worker(view: View, frames: list[int] | None) -> Iterator["subprocess.Popen[bytes]"]:
+    job = {"path": str(view.results.path), "look": asdict(view.look), "frames": frames}
+    # -P: a folder named viz beside the user must not be taken for this package.
+    command = [sys.executable, "-P", "-m", "viz.scene.worker", json.dumps(job)]
+    errors = None if frames is None else subprocess.DEVNULL
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as worker:
+        try:
+            yield worker
+        finally:
+            worker.kill()

@@ -1,0 +1,152 @@
+"""The scene in PyVista. Without OpenGL this crashes, so only `viz.scene.worker` imports it."""
+
+import textwrap
+
+import numpy as np
+import pyvista
+from matplotlib.colors import ListedColormap, to_rgb
+
+from viz.figures.style import INK, RED, short
+from viz.results import Array
+from viz.scene.meshes import COLOURINGS, GROUND, sharp_edges
+from viz.scene.view import SIZE_PX, View, palette
+
+SURFACE = {"scalars": "colour", "rgb": True, "ambient": 0.38, "diffuse": 0.7, "render": False}
+
+
+class Stage:
+    def __init__(self, view: View, window: bool) -> None:
+        self.view, scene = view, view.scene
+        self.frame, self.section_m = view.frame_at(view.look.time_s), view.look.section_m
+        plotter = pyvista.Plotter(off_screen=not window, window_size=SIZE_PX, lighting="none")
+        self.plotter, self.edges = plotter, sharp_edges(scene.own_m, scene.triangles)
+        plotter.set_background("white")
+        plotter.add_light(pyvista.Light(view.sun, (0, 0, 0), light_type="scene light"))
+        plotter.add_light(pyvista.Light(light_type="headlight", intensity=0.15))
+        self.ground = _mesh(
+            scene.ground_m,
+            scene.ground_triangles,
+            np.array([to_rgb(colour) for colour in GROUND.values()])[scene.ground_kind],
+        )
+        self.cut(self.section_m)
+        eye_m = view.target_m + 2 * view.radius_m * view.toward
+        plotter.enable_parallel_projection()
+        plotter.camera_position = [eye_m, view.target_m, (0, 0, 1)]
+        plotter.camera.parallel_scale = view.half_height_m
+
+    def cut(self, section_m: float | None) -> None:
+        self.section_m, ground, left = section_m, self.ground, self.view.scene.left
+        if section_m is not None and ground.n_cells:
+            ground = ground.clip(left, section_m * left, invert=False)
+        self._put("ground", ground, **SURFACE)
+        self.show(self.frame)
+
+    def show(self, frame: int) -> None:
+        self.frame, points_m = frame, self.view.scene.vertices_m(frame)
+        triangles, colours = self.view.blocks(frame, self.section_m)
+        self._put("blocks", _mesh(points_m, triangles, colours), **SURFACE)
+        edges = self.edges[np.isin(self.edges[:, 0], triangles)]
+        lines = pyvista.PolyData(points_m, lines=np.c_[np.full(len(edges), 2), edges].ravel())
+        self._put("edges", lines, color=INK, opacity=0.45, lighting=False, render=False)
+
+    def _put(self, name: str, mesh: pyvista.PolyData, **style: object) -> None:
+        self.plotter.remove_actor(name, render=False)
+        if mesh.n_cells:
+            self.plotter.add_mesh(mesh, name=name, reset_camera=False, **style)
+
+    def image(self, frame: int) -> Array:
+        self.show(frame)
+        self.plotter.reset_camera_clipping_range()
+        self.plotter.render()
+        return np.asarray(self.plotter.screenshot())
+
+    def add_controls(self) -> None:
+        """What a window has in place of a picture's legends."""
+        view, plotter, scene = self.view, self.plotter, self.view.scene
+        slider = {"style": "modern", "color": INK, "title_height": 0.02, "fmt": "%.1f"}
+        if view.moves:
+            plotter.add_slider_widget(
+                lambda time_s: self._go(view.frame_at(time_s)),
+                (0, scene.time_s[-1]),
+                scene.time_s[self.frame],
+                "Time after failure, s",
+                (0.25, 0.09),
+                (0.55, 0.09),
+                interaction_event="always",
+                **slider,
+            )
+            for key, colouring in zip("123", COLOURINGS, strict=True):
+                plotter.add_key_event(key, lambda colouring=colouring: self._colour(colouring))
+            self._colour(view.look.colouring)
+        plotter.add_slider_widget(
+            lambda at_m: self.cut(at_m if at_m > view.sides_m[0] + 1e-6 else None),
+            view.sides_m,
+            view.sides_m[0] if self.section_m is None else self.section_m,
+            "Section, m left of the centre",
+            (0.62, 0.09),
+            (0.92, 0.09),
+            **slider,
+        )
+        keys = "Given failure. Keys: 1 displacement, 2 speed, 3 joints" * view.moves
+        lines = [short(view.results.name), keys, *textwrap.wrap(view.results.remark, 110)]
+        plotter.add_text(_literal("\n".join(filter(None, lines))), font_size=9, color=INK)
+        plotter.add_axes(xlabel="E", ylabel="N", zlabel="Up", color=INK)
+        self._go(self.frame)
+
+    def _colour(self, colouring: str) -> None:
+        self.view.recolour(colouring)
+        for title in list(self.plotter.scalar_bars.keys()):
+            self.plotter.remove_scalar_bar(title, render=False)
+        # The blocks carry their own colours, so an unseen point carries the legend.
+        self.plotter.add_mesh(
+            pyvista.PolyData(self.view.target_m[None]),
+            name="legend",
+            scalars=np.zeros(1),
+            cmap=ListedColormap(palette(np.linspace(0, 1, 256))),
+            clim=(0, self.view.top),
+            reset_camera=False,
+            scalar_bar_args={
+                "title": COLOURINGS[colouring],
+                "color": INK,
+                "fmt": "%.3g",
+                "position_x": 0.66,
+                "position_y": 0.9,
+                "width": 0.3,
+                "height": 0.06,
+            },
+        ).visibility = False
+        self._go(self.frame)
+
+    def _go(self, frame: int) -> None:
+        self.show(frame)
+        if names := [_literal(short(name)) for name in self.view.results.stations]:
+            start_m, moved_m = self.view.stations_m(frame)
+            ends_m = np.stack([start_m, start_m + moved_m], axis=1).reshape(-1, 3)
+            vectors = pyvista.line_segments_from_points(ends_m)
+            self._put("vectors", vectors, color=RED, line_width=3, render=False)
+            self.plotter.add_point_labels(
+                start_m,
+                names,
+                name="stations",
+                font_size=13,
+                point_color=RED,
+                point_size=8,
+                shape_color="white",
+                always_visible=True,
+                reset_camera=False,
+                render=False,
+            )
+        self.plotter.render()
+
+
+def _mesh(points_m: Array, triangles: Array, colours: Array) -> pyvista.PolyData:
+    if not len(triangles):
+        return pyvista.PolyData()
+    mesh = pyvista.PolyData.from_regular_faces(points_m, triangles)
+    mesh.cell_data["colour"] = (255 * colours).astype(np.uint8)
+    return mesh
+
+
+def _literal(text: str) -> str:
+    """VTK sets text with dollar signs as maths, and with bars as a table."""
+    return text.replace("$", r"\$").replace("|", r"\|")

@@ -10,7 +10,7 @@ from scenarios.folder import Folder
 from viz.figures.maps import draw_site
 from viz.figures.section import draw_section
 from viz.figures.stereonet import draw_stereonet
-from viz.figures.style import BLUE, drawing, encoded, footnote, short
+from viz.figures.style import BLUE, INK, drawing, encoded, footnote, short
 from viz.results import Array, Results, grid_of
 from viz.scene.meshes import Scene
 
@@ -33,7 +33,7 @@ def check_figure(results: Results) -> Figure:
     plan.axline(
         tuple(scene.middle_m[:2] + scene.origin_m[:2]),
         tuple((scene.middle_m + scene.origin_m + scene.ahead)[:2]),
-        color=BLUE,
+        color=INK,
         ls="--",
         lw=0.9,
         label="Section",

@@ -23,7 +23,8 @@ class Grid(NamedTuple):
 
     @property
     def cell_m(self) -> tuple[float, float]:
-        east, north = (float(np.ptp(axis)) / (len(axis) - 1) for axis in (self.x_m, self.y_m))
+        # Rounded, or a cell of 0.1 m would come back from UTM coordinates as 0.1000000000003.
+        east, north = (round(np.ptp(axis) / (len(axis) - 1), 10) for axis in (self.x_m, self.y_m))
         return east, north
 
 
@@ -40,7 +41,7 @@ class Results:
     """Stages share a folder, so one left from other settings is passed over, never mixed in."""
 
     def __init__(self, path: Path, lead: str | None = None) -> None:
-        """`lead` is the stage whose settings count. Default: the first of `STAGES` that is there."""
+        """`lead` is the stage whose settings count. Default: the first of `STAGES` found."""
         self.path = path
         self._runs: dict[str, Run | None] = {}
         self._stages = [stage for stage in STAGES if (path / f"{stage}.h5").is_file()]
@@ -52,7 +53,7 @@ class Results:
     def run(self, stage: str) -> Run | None:
         if stage not in self._runs:
             run = read_run(self.path / f"{stage}.h5") if stage in self._stages else None
-            same = run and _essence(run.settings) == _essence(self.lead.settings)
+            same = run and _essence(run.settings, stage) == _essence(self.lead.settings, stage)
             self._runs[stage] = run if same else None
         return self._runs[stage]
 
@@ -77,6 +78,16 @@ class Results:
         return self.lead.summary.get("crs") or self.summary("check").get("crs")
 
     @property
+    def outline_m(self) -> Array | None:
+        """A lone runout may have only the corners that were typed in."""
+        for run in (self.lead, self.run("check")):
+            if run and "outline_m" in run.arrays:
+                return run.arrays["outline_m"]
+        slide = self.settings.get("slide", {})
+        typed = isinstance(slide.get("outline"), list) and "alternative" not in slide
+        return np.array(slide["outline"], float) if typed else None
+
+    @property
     def stations(self) -> dict[str, dict[str, Any]]:
         return dict(self.summary("check").get("stations", {}))
 
@@ -96,10 +107,11 @@ class Results:
         return list(dict.fromkeys(found))
 
 
-def _essence(settings: dict[str, Any]) -> dict[str, Any]:
-    """The settings, less what differs between the stages of one analysis."""
+def _essence(settings: dict[str, Any], stage: str) -> dict[str, Any]:
+    """The settings, less what differs within one analysis and what this stage does not use."""
     friction_deg = settings.get("joints", {}).get("friction_deg")
     return settings | {
+        "runout": None if stage in ("check", "sweep") else settings.get("runout"),
         "slide": settings.get("slide", {}) | {"persistence": None},
         "terrain": {"friction_deg": friction_deg} | settings.get("terrain", {}),
     }

@@ -160,15 +160,17 @@ def _runout(results: Results) -> dict[str, Table]:
         Column("front_elevation_m", "Front elevation, m", ".1f"),
     ]
     farthest = Column("farthest_m", "Farthest block, m", ".1f")
-    angle = Column("reach_angle_deg", "Reach angle, degrees", ".1f")
+    angle = Column("reach_angle_deg", "Reach angle, crown to farthest block, degrees", ".1f")
     bound = Column("reach_is_lower_bound", "Reach is a lower bound")
     measures = [
         *extent,
         farthest,
         Column("centre_of_mass_travel_m", "Travel of the centre of mass, m", ".1f"),
         angle,
-        Column("empirical_reach_angle_deg", "Empirical reach angle at this volume, degrees", ".1f"),
-        Column("rolling_share", "Rolling, as against sliding", ".0%"),
+        Column(
+            "empirical_reach_angle_deg", "Empirical reach angle (Corominas, 1996), degrees", ".1f"
+        ),
+        Column("rolling_share", "Share of the travel that is rolling, not sliding", ".0%"),
         Column("duration_s", "Duration, s", ".1f"),
         Column("at_rest", "At rest by then"),
         Column("blocks", "Blocks", ",d"),
@@ -176,14 +178,14 @@ def _runout(results: Results) -> dict[str, Table]:
         Column("blocks_lost", "Blocks lost through the ground", ",d"),
         bound,
     ]
-    runs = f"over {ensemble['members']} runs" if ensemble else "in one run"
+    runs = f"the worst of {ensemble['members']} runs" if ensemble else "in one run"
     members = results.summary("invert").get("runout_members", ())
     return {
         "Assets": Table(
             f"At each asset, given failure, {runs}",
             [
                 Column("name", "Name"),
-                *[Column("probability", "Share of runs", ".0%")] * bool(ensemble),
+                *[Column("probability", "Runs that reach it", ".0%")] * bool(ensemble),
                 Column("arrival_s", "Arrival, s", ".1f", empty="not reached"),
                 Column("volume_m3", "Volume, m³", ",.1f"),
                 Column("energy_kj", "Energy, kJ", ",.0f"),

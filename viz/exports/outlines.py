@@ -39,8 +39,7 @@ def write(folder: Folder, results: Results) -> Iterator[Path]:
 
 
 def _features(results: Results) -> Iterator[Feature]:
-    model = results.run("check") or results.lead
-    if len(outline_m := model.arrays.get("outline_m", np.empty(0))):
+    if (outline_m := results.outline_m) is not None:
         yield Feature("source", "Source", _polygon(outline_m.tolist()))
     given = "given failure" + " (a lower bound)" * results.reach_is_lower_bound
     if grid := grid_of(results.run("runout")):

@@ -17,10 +17,10 @@ NO_DATA = -9999.0
 
 def transform_of(grid: Grid) -> Any:
     """For rows that run from north to south."""
-    from rasterio.transform import from_origin
+    from rasterio.transform import Affine
 
     east_m, north_m = grid.cell_m
-    return from_origin(grid.x_m[0] - east_m / 2, grid.y_m[-1] + north_m / 2, east_m, north_m)
+    return Affine(east_m, 0, grid.x_m[0] - east_m / 2, 0, -north_m, grid.y_m[-1] + north_m / 2)
 
 
 def write(folder: Folder, results: Results) -> Iterator[Path]:

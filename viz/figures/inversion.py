@@ -15,7 +15,7 @@ OUTCOMES = {"stable": (GREEN, "o"), "creeping": (ORANGE, "s"), "collapsed": (RED
 
 
 def readings_figure(results: Results) -> Figure | None:
-    """Each station over the confirming run and its residuals, or over the sweep if there is none."""
+    """Each station over the confirming run, with residuals; without that run, over the sweep."""
     run, calendar = results.run("invert"), results.summary("check").get("calendar")
     if not run or not calendar:
         return None

@@ -19,7 +19,7 @@ INTENSITIES = {
     "energy_kj": "Greatest energy of a block, kJ",
     "speed_m_s": "Greatest speed, m/s",
     "height_m": "Greatest height above ground, m",
-    "deposit_m": "Deposit thickness, m",
+    "deposit_m": "Mean deposit thickness, m",
 }
 MOST_LABELS = 15
 
@@ -124,7 +124,7 @@ def draw_site(axes: Axes, results: Results, grid: Grid | None, labels: bool = Tr
     if grid and {"probability", "reached"} & set(grid.layers):
         rows, columns = np.nonzero(_reach(grid) > 0)
         shown.append(np.c_[grid.x_m[columns], grid.y_m[rows]])
-    if len(outline_m := model.arrays.get("outline_m", np.empty(0))):
+    if (outline_m := results.outline_m) is not None:
         axes.fill(*outline_m.T, fill=False, ec=INK, lw=1.4, label="Source", zorder=3)
         shown.append(outline_m)
     names = {}

@@ -118,15 +118,15 @@ def draw_stereonet(
     text = "Not screened: there is no face."
     if face:
         screening = Screening(face["dip_deg"], face["dip_direction_deg"], friction_deg)
-        label = f"Face {face['dip_deg']:.0f}/{face['dip_direction_deg']:03.0f}"
+        label = f"Mean face {face['dip_deg']:.0f}/{face['dip_direction_deg']:03.0f}"
         axes.plot(*_great_circle(face), color=INK, lw=1.8, label=label)
         cone = _projected(line_of(around_deg, friction_deg + 1e-6))
         axes.plot(*cone, ":", color=INK, lw=0.7, label=f"Friction {friction_deg:g}°")
         _shade(axes, screening.planar, RED, "Planar, for poles")
         _shade(axes, screening.wedge, ORANGE, "Wedge, for intersections")
         _shade(axes, screening.toppling, BLUE, "Toppling, for poles")
-        text = "\n".join(
-            textwrap.fill(f"{mode}: {', '.join(names) or 'no set mean'}", 36, max_lines=2)
+        text = "On the sets' means and friction alone:\n" + "\n".join(
+            textwrap.fill(f"{mode}: {', '.join(names) or 'not flagged'}", 36, max_lines=2)
             for mode, names in screening.findings(poles).items()
         )
     axes.text(1.2, -1.1, text if sets else "No joint sets to screen.", fontsize=8, va="bottom")

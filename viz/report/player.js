@@ -60,7 +60,7 @@
     uniform bool lines;
     out vec4 pixel;
     void main() {
-      float light = 0.45 + 0.6 * max(dot(normalize(cross(dFdx(place), dFdy(place))), sun), 0.0);
+      float light = clamp(0.5 + 0.55 * dot(normalize(cross(dFdx(place), dFdy(place))), sun), 0.35, 1.0);
       pixel = vec4(colour * (lines ? 0.4 : light), 1);
     }`);
   gl.linkProgram(program);

@@ -9,7 +9,7 @@ from scenarios.store import Run
 from viz.results import Array
 
 # By `ground_kind`.
-GROUND = {"Terrain": "#cfc8b8", "Sliding surface": "#d9694a", "Walls and risers": "#9c8468"}
+GROUND = {"Terrain": "#e0d9c8", "Sliding surface": "#e08a6d", "Walls and risers": "#b39a7c"}
 COLOURINGS = {
     "displacement": "Displacement, m",
     "speed": "Speed, m/s",

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import ListedColormap, Normalize, to_rgb
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -79,15 +79,13 @@ def _paint(axes: Axes, view: View, frame: int) -> None:
     points_m, triangles, kinds = scene.coarse_ground(MOST_PAINTED)
     ground_m, kinds = _split(points_m[triangles], kinds, view)
     kept = ground_m.mean(axis=1) @ scene.left >= (-np.inf if section_m is None else section_m)
-    triangles, colours = view.blocks(frame, section_m)
-    corners_m = np.r_[ground_m[kept], scene.vertices_m(frame)[triangles]]
-    colours = np.r_[np.array([to_rgb(colour) for colour in GROUND.values()])[kinds[kept]], colours]
-    normals = unit_normals(corners_m)
-    colours *= 0.45 + 0.6 * (normals @ view.sun).clip(0)[:, None]
+    points_m, triangles, colours = view.blocks(frame, section_m)
+    corners_m = np.r_[ground_m[kept], points_m[triangles]]
+    colours = np.r_[view.ground_colours(ground_m[kept], kinds[kept]), colours]
     order = np.argsort(corners_m.mean(axis=1) @ view.toward)
-    order = order[normals[order] @ view.toward > 0]
+    order = order[unit_normals(corners_m[order]) @ view.toward > 0]
     flat_m = list(view.flat_m(corners_m[order]))
-    axes.add_collection(PolyCollection(flat_m, color=colours[order].clip(0, 1), lw=0.3))
+    axes.add_collection(PolyCollection(flat_m, color=colours[order], lw=0.3))
 
 
 def _split(corners_m: Array, kinds: Array, view: View) -> tuple[Array, Array]:

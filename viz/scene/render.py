@@ -30,12 +30,12 @@ class Renderer:
 
     def pictures(self, frames: Sequence[int], kind: str) -> Iterator[bytes]:
         """Each frame, in a format that matplotlib saves."""
-        shape = SIZE_PX[1], SIZE_PX[0], 3
+        shape, size = (SIZE_PX[1], SIZE_PX[0], 3), 3 * SIZE_PX[0] * SIZE_PX[1]
         with _worker(self.view, [int(frame) for frame in frames]) as worker:
             assert worker.stdout
             for frame in frames:
-                pixels = np.frombuffer(worker.stdout.read(int(np.prod(shape))), np.uint8)
-                self.fell_back |= pixels.size < np.prod(shape)
+                pixels = np.frombuffer(worker.stdout.read(size), np.uint8)
+                self.fell_back |= pixels.size < size
                 image = None if self.fell_back else pixels.reshape(shape)
                 with drawing():
                     content = encoded(picture(self.view, frame, image), kind, DPI)

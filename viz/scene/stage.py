@@ -4,14 +4,14 @@ import textwrap
 
 import numpy as np
 import pyvista
-from matplotlib.colors import ListedColormap, to_rgb
+from matplotlib.colors import ListedColormap
 
 from viz.figures.style import INK, RED, short
 from viz.results import Array
-from viz.scene.meshes import COLOURINGS, GROUND, sharp_edges
+from viz.scene.meshes import COLOURINGS, sharp_edges
 from viz.scene.view import SIZE_PX, View, palette
 
-SURFACE = {"scalars": "colour", "rgb": True, "ambient": 0.38, "diffuse": 0.7, "render": False}
+SURFACE = {"scalars": "colour", "rgb": True, "lighting": False, "render": False}
 
 
 class Stage:
@@ -21,13 +21,10 @@ class Stage:
         plotter = pyvista.Plotter(off_screen=not window, window_size=SIZE_PX, lighting="none")
         self.plotter, self.edges = plotter, sharp_edges(scene.own_m, scene.triangles)
         plotter.set_background("white")
-        plotter.add_light(pyvista.Light(view.sun, (0, 0, 0), light_type="scene light"))
-        plotter.add_light(pyvista.Light(light_type="headlight", intensity=0.15))
-        self.ground = _mesh(
-            scene.ground_m,
-            scene.ground_triangles,
-            np.array([to_rgb(colour) for colour in GROUND.values()])[scene.ground_kind],
-        )
+        if not window:
+            plotter.enable_anti_aliasing("ssaa")
+        colours = view.ground_colours(scene.ground_m[scene.ground_triangles], scene.ground_kind)
+        self.ground = _mesh(scene.ground_m, scene.ground_triangles, colours)
         self.cut(self.section_m)
         eye_m = view.target_m + 2 * view.radius_m * view.toward
         plotter.enable_parallel_projection()
@@ -42,12 +39,14 @@ class Stage:
         self.show(self.frame)
 
     def show(self, frame: int) -> None:
-        self.frame, points_m = frame, self.view.scene.vertices_m(frame)
-        triangles, colours = self.view.blocks(frame, self.section_m)
+        self.frame = frame
+        points_m, triangles, colours = self.view.blocks(frame, self.section_m)
         self._put("blocks", _mesh(points_m, triangles, colours), **SURFACE)
         edges = self.edges[np.isin(self.edges[:, 0], triangles)]
+        # A hair towards the eye, or the faces that they bound would swallow them in places.
+        points_m = points_m + 2e-3 * self.view.half_height_m * self.view.toward
         lines = pyvista.PolyData(points_m, lines=np.c_[np.full(len(edges), 2), edges].ravel())
-        self._put("edges", lines, color=INK, opacity=0.45, lighting=False, render=False)
+        self._put("edges", lines, color="#1c3038", lighting=False, render=False)
 
     def _put(self, name: str, mesh: pyvista.PolyData, **style: object) -> None:
         self.plotter.remove_actor(name, render=False)

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.colors import to_rgba_array
 
 from scenarios.errors import InputError
 from viz.results import Array, Results
-from viz.scene.meshes import Scene
+from viz.scene.meshes import GROUND, Scene, unit_normals
 
 PALETTE = "viridis"
 SIZE_PX = 1280, 800  # of the 3D part of a picture
@@ -56,7 +57,7 @@ class View:
         everything_m = np.r_[shown_m, scene.ground_m] - self.target_m
         self.radius_m = float(np.linalg.norm(everything_m, axis=1).max())
         # High, and to one side: treads are bright and faces dull, wherever the slope looks.
-        sun = 0.25 * scene.ahead - 0.45 * scene.left + [0, 0, 1]
+        sun = -0.15 * scene.ahead - 0.45 * scene.left + [0, 0, 1]
         self.sun = sun / np.linalg.norm(sun)
         self.top = scene.greatest(look.colouring)
 
@@ -74,15 +75,23 @@ class View:
             self.scene.greatest(colouring),
         )
 
-    def blocks(self, frame: int, section_m: float | None) -> tuple[Array, Array]:
-        """The triangles to draw, and their colours. A section takes away whole blocks."""
-        scene = self.scene
+    def _lit(self, corners_m: Array, colours: Array) -> Array:
+        light = (0.5 + 0.55 * unit_normals(corners_m) @ self.sun).clip(0.35, 1)
+        return np.asarray(colours * light[:, None])
+
+    def ground_colours(self, corners_m: Array, kinds: Array) -> Array:
+        return self._lit(corners_m, to_rgba_array(list(GROUND.values()))[kinds, :3])
+
+    def blocks(self, frame: int, section_m: float | None) -> tuple[Array, Array, Array]:
+        """Vertices, triangles and the triangles' colours. A section takes away whole blocks."""
+        scene, points_m = self.scene, self.scene.vertices_m(frame)
         triangles = scene.triangles_at(frame)
         if section_m is not None:
             behind = scene.centres_m[frame] @ scene.left >= section_m
             triangles = triangles[behind[scene.owner[triangles[:, 0]]]]
         colours = palette(scene.values(self.look.colouring, frame) / self.top)
-        return triangles, colours[scene.owner[triangles[:, 0]]]
+        colours = self._lit(points_m[triangles], colours[scene.owner[triangles[:, 0]]])
+        return points_m, triangles, colours
 
     @cached_property
     def _stations(self) -> tuple[Array, Array, Array]:
@@ -99,4 +108,4 @@ class View:
 
 def palette(shares: Array) -> Array:
     """Its darkest part is left out, as shading would not show on it."""
-    return np.asarray(colormaps[PALETTE](0.25 + 0.75 * shares)[..., :3])
+    return np.asarray(colormaps[PALETTE](0.35 + 0.65 * shares)[..., :3])

@@ -1,0 +1,166 @@
+"""A small results folder made by hand: twelve cubes that slide down a ramp, in UTM coordinates."""
+
+import itertools
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import trimesh
+from scipy.spatial.transform import Rotation
+
+from scenarios.folder import Folder
+from scenarios.store import Run, encode
+
+ORIGIN = np.array([612_000.25, 5_183_000.75, 1000.0])
+CELL_M, COLUMNS, ROWS = 2.0, 50, 30
+HOSTILE = '=1+1</script><img src=x onerror="window.hacked=1">$\\frac{$ %%d ^J\n0\nEOF'
+
+
+def estimate(median, half):
+    return {"median": median, "low": median - half, "high": median + half}
+
+
+def height_m(east_m):
+    return np.interp(east_m, [0, 40, 100], [30, 0, 0])
+
+
+def scene_arrays(frames):
+    cube = trimesh.creation.box([4, 4, 4])
+    plan_m = np.array(list(itertools.product([8, 12, 16], [24, 28, 32, 36])), float)
+    # The front row goes farthest, so joints between rows part and those within a row do not.
+    east_m = plan_m[:, 0] * (1 + np.linspace(0, 3.5, 9)[:frames, None])
+    centres_m = np.stack(np.broadcast_arrays(east_m, plan_m[:, 1], height_m(east_m) + 3.5), -1)
+    turns = Rotation.from_euler("y", np.arange(frames)[:, None] * 45, degrees=True)
+    quaternions = np.repeat(turns.as_quat(scalar_first=True)[:, None], 12, axis=1)
+    ground_m = [
+        [x, y, height_m(x)]
+        for west, east in ((0, 20), (20, 40), (40, 100))
+        for x, y in ((west, 0), (east, 0), (east, 60), (west, 60))
+    ]
+    return {
+        "block_vertices_m": np.tile(cube.vertices, (12, 1)),
+        "vertex_block": np.repeat(np.arange(12), 8),
+        "block_triangles": np.concatenate([cube.faces + 8 * n for n in range(12)]),
+        "block_volume_m3": np.full(12, 64.0),
+        "poses": np.concatenate([centres_m + ORIGIN, quaternions], axis=2),
+        "ground_corners_m": ground_m + ORIGIN,
+        "ground_corner_start": np.array([0, 4, 8, 12]),
+        "ground_kind": np.array([1, 0, 0]),
+        "direction": np.array([0.8, 0, -0.6]),
+    }
+
+
+def map_arrays(**layers):
+    x_m, y_m = (CELL_M * (np.arange(count) + 0.5) for count in (COLUMNS, ROWS))
+    ground_m = np.tile(height_m(x_m) + ORIGIN[2], (ROWS, 1))
+    ground_m[-1, -1] = np.nan
+    layers |= {"x_m": x_m + ORIGIN[0], "y_m": y_m + ORIGIN[1], "ground_m": ground_m}
+    return {f"map/{name}": layer for name, layer in layers.items()}
+
+
+def back_analysis(verdict, station, label):
+    summary = {
+        "verdict": verdict,
+        "reason": "Because of the readings.",
+        "fitted_stations": [station],
+        "published": {"persistence": 0.95, "fos": 0.975},
+        "notes": ["a note on the readings"],
+        "warnings": ["a warning on the fit"],
+    }
+    arrays = {"readings/0": np.array([[0, 5.0], [30, 34], [60, 68]]), "head_m": np.ones(61)}
+    if verdict == "upper_bound_only":
+        summary["persistence_upper_bound"] = 0.871
+    if verdict == "identified":
+        state = {
+            "persistence": estimate(0.937, 0.01),
+            "cohesion_kpa": estimate(111, 10),
+            "friction_deg": estimate(21.5, 0.3),
+            "fos": estimate(0.96, 0.02),
+        }
+        event = {"name": label, "days": 30, "runs": 20, "collapses": 20, "movement_mm": None}
+        summary |= state | {
+            "runout_m": estimate(52, 8),
+            "runout_width_m": estimate(16, 2),
+            "persistence_range": {"low": 0.812, "high": 0.984},
+            "comparison": {"prior": estimate(0.94, 0.03), "fos_equals_one": None},
+            "stages": [state | {"start": "2024-01-01", "end": "2024-03-01"}],
+            "confirming_run": {"rmse_mm": {station: 1.8}},
+            "what_if": [event | {"probability_of_collapse": 1.0}],
+        }
+        arrays["confirming_mm"] = np.arange(61.0)[:, None]
+    return summary, arrays
+
+
+def make_runs(verdict="identified", label="Road"):
+    station, crs = f"P {label}", "EPSG:32632"
+    settings = {
+        "name": f"{label} wall",
+        "remark": f"Made up, above {label}.",
+        "seed": 7,
+        "joints": {"friction_deg": 25},
+        "monitoring": {"file": "/home/someone/readings.csv"},
+        "station": [{"name": station}],
+        "asset": [{"name": label, "line": (ORIGIN[:2] + np.array([[60, 5], [60, 55]])).tolist()}],
+    }
+    model = {
+        "crs": crs,
+        "joint_sets": [{"name": label, "dip_deg": 30, "dip_direction_deg": 90}],
+        "face": {"dip_deg": 37, "dip_direction_deg": 90},
+        "spacing_scale": 2.0,
+        "stations": {
+            station: {"position": (ORIGIN + np.array([16, 24, 23.5])).tolist(), "on_slide": True}
+        },
+        "calendar": {"start": "2024-01-01", "end": "2024-03-01"},
+        "inputs": {"readings.csv": "ab12" * 16},
+        "warnings": [],
+    }
+    outline_m = ORIGIN[:2] + np.array([[6, 22], [18, 22], [18, 38], [6, 38]])
+    reached = np.zeros((ROWS, COLUMNS), bool)
+    reached[11:19, 3:37] = reached[19:22, 30:33] = True  # lopsided, so that a flip would show
+    layers = {"energy_j": 5e6, "speed_m_s": 9.0, "height_m": 3.5, "deposit_m": 0.5}
+    layers = {name: reached * value for name, value in layers.items()}
+    hit = {"name": label, "arrival_s": 3.2, "volume_m3": 256.0, "energy_kj": 5000.0}
+    motion = {
+        "time_s": np.arange(9) * 0.5,
+        "speed_m_s": np.full((9, 12), 9.0),
+        "released": np.ones(12, bool),
+        "left_map": np.zeros(12, bool),
+        "joint_bodies": np.array([[0, 1], [0, 4], [11, 12]]),
+        "joint_centres_m": ORIGIN + np.array([[8, 26, 27.5], [10, 24, 26], [16, 36, 19.5]]),
+    }
+    outcomes = {0.8: "stable", 0.94: "creeping", 1.0: "collapsed"}
+    cases = [{"persistence": k, "fos": 4.7 - 4 * k, "outcome": o} for k, o in outcomes.items()]
+    stages = {
+        "check": (model, scene_arrays(1) | map_arrays() | {"outline_m": outline_m}),
+        "sweep": ({"cases": cases}, {"1/along_mm": np.arange(61.0)[:, None]}),
+        "invert": back_analysis(verdict, station, label),
+        "runout": (
+            {"crs": crs, "distance_m": 52.0, "reach_is_lower_bound": False, "assets": [hit]},
+            scene_arrays(9) | motion | map_arrays(reached=reached, **layers),
+        ),
+        "hazard": (
+            {"crs": crs, "members": 4, "assets": [hit | {"probability": 0.25}]},
+            map_arrays(probability=reached * np.where(np.arange(COLUMNS) < 20, 1, 0.25), **layers),
+        ),
+    }
+    return {stage: Run(*parts, dict(settings)) for stage, parts in stages.items()}
+
+
+def save(path, runs, then=lambda folder: folder.path):
+    with Folder(path) as folder:
+        for stage, run in runs.items():
+            folder.write(f"{stage}.h5", encode(run))
+        return then(folder)
+
+
+@pytest.fixture(scope="session")
+def site():
+    return SimpleNamespace(runs=make_runs, save=save, origin_m=ORIGIN, hostile=HOSTILE)
+
+
+@pytest.fixture
+def no_gl(tmp_path, monkeypatch):
+    """In a new process, PyVista dies as it does without OpenGL: with no exception to catch."""
+    (tmp_path / "broken").mkdir()
+    (tmp_path / "broken" / "pyvista.py").write_text("import os; os._exit(139)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "broken"))

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image
+
+from viz.check import write_check_picture
+from viz.figures.inversion import readings_figure
+from viz.figures.section import draw_section
+from viz.figures.stereonet import Screening, pole_of
+from viz.results import Results
+from viz.scene.meshes import Scene
+
+
+@pytest.mark.parametrize(
+    ("sets", "flagged"),
+    [
+        ({"a": (45, 355)}, {"Planar sliding": ["a"]}),
+        ({"flat": (25, 10), "steep": (75, 10)}, {}),
+        ({"askew": (45, 40)}, {}),
+        ({"a": (55, 320), "b": (55, 60)}, {"Wedge sliding": ["a + b"]}),
+        ({"a": (55, 140), "b": (55, 240)}, {}),
+        ({"a": (70, 190)}, {"Flexural toppling": ["a"]}),
+        ({"upright": (90, 10)}, {"Flexural toppling": ["upright"]}),
+        ({"leaning": (50, 190)}, {}),
+    ],
+)
+def test_screening_against_a_face_of_65_towards_010(sets, flagged):
+    poles = {n: pole_of({"dip_deg": dip, "dip_direction_deg": to}) for n, (dip, to) in sets.items()}
+    findings = Screening(65, 10, friction_deg=30).findings(poles)
+    assert {mode: names for mode, names in findings.items() if names} == flagged
+
+
+def test_the_section_cuts_the_blocks_at_their_true_elevations(site):
+    axes = Figure().subplots()
+    draw_section(axes, Scene(site.runs()["check"]), {0: ("Blocks", "blue")})
+    rings = [path.vertices for path in axes.collections[0].get_paths()]
+    boxes = [[*ring.min(axis=0), *ring.max(axis=0)] for ring in rings]
+    expected = [[-6, 1025.5, -2, 1029.5], [-2, 1022.5, 2, 1026.5], [2, 1019.5, 6, 1023.5]]
+    np.testing.assert_allclose(boxes, expected, atol=1e-6)
+
+
+def test_residuals_count_from_the_first_reading(site, tmp_path):
+    figure = readings_figure(Results(site.save(tmp_path, site.runs())))
+    assert figure.axes[1].lines[-1].get_ydata().tolist() == [0, -1, 3]
+
+
+def test_check_draws_given_blocks_without_a_terrain(site, tmp_path):
+    run = site.runs(label=site.hostile)["check"]
+    for name in [name for name in run.arrays if name.startswith(("map/", "outline"))]:
+        del run.arrays[name]
+    run.summary.update(face=None, joint_sets=[], crs=None)
+    pixels = np.asarray(Image.open(site.save(tmp_path, {"check": run}, write_check_picture)), int)
+    plan = pixels[: len(pixels) // 2, : pixels.shape[1] // 2]
+    assert (plan[..., 2] > plan[..., 0] + 40).mean() > 0.01

@@ -1,0 +1,106 @@
+import base64
+import html
+import io
+import re
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from viz.report import write_report
+
+BROWSERS = "chromium", "chromium-browser", "google-chrome", "chrome", "msedge"
+
+
+def words(report):
+    page = re.sub(r"(?s)<(script|style).*?</\1>", "", report.read_text(encoding="utf-8"))
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+
+@pytest.fixture(scope="module")
+def report(site, tmp_path_factory):
+    return site.save(tmp_path_factory.mktemp("report"), site.runs(label=site.hostile), write_report)
+
+
+def test_an_identified_slope_shows_its_answers_with_their_conditions(report):
+    text = words(report)
+    first = text[: text.index("If it fails")]
+    assert "given this bridge strength and surface 0.937 0.927 to 0.947 0.950" in first
+    for expected in ("0.812 to 0.984", "Made up, above", "a warning on the fit"):
+        assert expected in first
+    for expected in ("a note on the readings", "ab12" * 16, "7 to 10", "file = readings.csv"):
+        assert expected in text
+    assert "someone" not in text
+
+
+@pytest.mark.parametrize(
+    ("verdict", "headline"),
+    [("upper_bound_only", "An upper bound only"), ("model_does_not_fit", "does not fit")],
+)
+def test_other_verdicts_show_no_answers(site, tmp_path, verdict, headline):
+    runs = site.runs(verdict)
+    runs["invert"].summary["persistence"] = {"median": 0.937, "low": 0.9, "high": 0.96}
+    text = words(
+        site.save(tmp_path, {s: runs[s] for s in ("check", "sweep", "invert")}, write_report)
+    )
+    assert headline in text and "These readings give no JPR" in text
+    assert "0.937" not in text
+
+
+def test_without_opengl_the_report_is_whole_and_says_what_to_install(site, tmp_path, no_gl):
+    runs = site.runs()
+    runs["runout"].summary["reach_is_lower_bound"] = True
+    report = site.save(tmp_path / "out", {s: runs[s] for s in ("invert", "runout")}, write_report)
+    assert "apt install libosmesa6" in words(report)
+    assert "from the toe (a lower bound)" in words(report)
+    pictures = re.findall(r'id="(?:before|after)" src="[^,]*,([^"]*)', report.read_text("utf-8"))
+    before, after = (block_pixels(picture, np.s_[60:680, :1000]) for picture in pictures)
+    assert min(len(before), len(after)) > 2000
+    assert after[:, 0].mean() > before[:, 0].mean() + 100
+
+
+def block_pixels(encoded, part=np.s_[:]):
+    """Rows and columns. Only the blocks are greener than they are red."""
+    pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(encoded))), int)[part]
+    return np.argwhere(pixels[..., 1] > pixels[..., 0] + 20)
+
+
+def test_the_player_works_offline_and_labels_stay_text(report, site):
+    browser = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if browser is None:
+        pytest.skip("no Chromium, Chrome or Edge on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+        page = playwright.chromium.launch(executable_path=browser, args=flags).new_page(
+            offline=True
+        )
+        errors, requests = [], []
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(report.as_uri())
+
+        def blocks():
+            drawn = "done => requestAnimationFrame(() => done(canvas.toDataURL()))"
+            return block_pixels(page.evaluate(f"new Promise({drawn})").partition(",")[2])
+
+        at_end = blocks()
+        page.fill("#time", "0")
+        at_start = blocks()
+        assert min(len(at_start), len(at_end)) > 1000
+        assert at_end[:, 0].mean() > at_start[:, 0].mean() + 100
+
+        north = page.get_attribute("#north", "style")
+        page.drag_and_drop("#canvas", "#canvas", target_position={"x": 300, "y": 200})
+        assert abs(blocks().mean(axis=0) - at_start.mean(axis=0)).max() > 20
+        assert page.get_attribute("#north", "style") != north
+        page.click("#play")
+        page.wait_for_selector("#clock:not(:text-is('0.0 s'))")
+
+        assert page.text_content("h1").startswith(site.hostile)
+        assert page.locator("img:not([id])").count() == 0
+        assert errors == []
+        assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]

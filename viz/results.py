@@ -92,8 +92,12 @@ class Results:
         return dict(self.summary("check").get("stations", {}))
 
     @property
-    def assets(self) -> list[dict[str, Any]]:
-        return list(self.settings.get("asset", ()))
+    def assets(self) -> dict[str, Array]:
+        """Each one's line in plan. An outline ends where it starts."""
+        return {
+            asset["name"]: np.array(asset.get("line") or [*asset["outline"], asset["outline"][0]])
+            for asset in self.settings.get("asset", ())
+        }
 
     @property
     def reach_is_lower_bound(self) -> bool:

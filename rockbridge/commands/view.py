@@ -36,7 +36,7 @@ def view(
     def work() -> Result:
         from scenarios.folder import replacing
         from viz.results import Results
-        from viz.scene.render import NO_GL, Renderer, open_window
+        from viz.scene.render import Renderer, open_window
         from viz.scene.view import Look, View
 
         shown = View(Results(results), Look(colour.value, section, time))
@@ -57,7 +57,8 @@ def view(
         if not png and not mp4:
             open_window(shown)
         files = [str(path) for path in (png, mp4) if path]
-        return {"files": files, "notes": [f"{NO_GL} matplotlib drew it."] * renderer.fell_back}
+        notes = [f"Drawn by matplotlib. {renderer.fallback}"] if renderer.fallback else []
+        return {"files": files, "notes": notes}
 
     finish(work, _words, as_json)
 

@@ -9,6 +9,7 @@ from rockbridge.cli import app
 from scenarios.store import Run
 from viz.results import Results
 from viz.scene.meshes import Scene
+from viz.scene.render import NO_GL
 from viz.scene.view import Look, View
 
 
@@ -52,7 +53,8 @@ def test_a_film_lasts_as_long_as_the_runout_and_needs_no_display(site, tmp_path)
         runs["runout"].arrays[name] = runs["runout"].arrays[name][::4]
     words = ["view", str(site.save(tmp_path, runs)), "--mp4", str(film), "--colour", "joints"]
     result = CliRunner().invoke(app, [*words, "--section", "0", "--json"])
-    assert json.loads(result.stdout)["files"] == [str(film)]
+    # Where there is no OpenGL it falls back, but never because of an exception of ours.
+    assert json.loads(result.stdout)["notes"] in ([], [f"Drawn by matplotlib. {NO_GL}"])
     # The last of its three frames stays for two seconds, as the others do.
     assert imageio_ffmpeg.count_frames_and_secs(str(film))[1] == pytest.approx(6, abs=0.2)
 

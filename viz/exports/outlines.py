@@ -50,7 +50,7 @@ def _features(results: Results) -> Iterator[Feature]:
         share, runs = grid.layers["probability"], f"{results.summary('hazard')['members']} runs"
         yield from _cells(grid, share > 0, "reach_any_run", f"Any of {runs}, {given}")
         yield from _cells(grid, share >= 0.5, "reach_half_of_runs", f"Half of {runs}, {given}")
-    for asset in results.assets:
+    for asset in results.settings.get("asset", ()):
         line = {"type": "LineString", "coordinates": asset.get("line")}
         yield Feature(
             "asset", asset["name"], line if asset.get("line") else _polygon(asset["outline"])

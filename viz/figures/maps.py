@@ -128,10 +128,9 @@ def draw_site(axes: Axes, results: Results, grid: Grid | None, labels: bool = Tr
         axes.fill(*outline_m.T, fill=False, ec=INK, lw=1.4, label="Source", zorder=3)
         shown.append(outline_m)
     names = {}
-    for n, asset in enumerate(results.assets):
-        line_m = np.array(asset.get("line") or [*asset["outline"], asset["outline"][0]])[:, :2]
+    for n, (name, line_m) in enumerate(results.assets.items()):
         axes.plot(*line_m.T, color=BLUE, lw=2, label=None if n else "Assets", zorder=4)
-        names[asset["name"]] = line_m[len(line_m) // 2 - 1 : len(line_m) // 2 + 1].mean(axis=0)
+        names[name] = line_m[len(line_m) // 2 - 1 : len(line_m) // 2 + 1].mean(axis=0)
         shown.append(line_m)
     if stations := {name: one["position"][:2] for name, one in results.stations.items()}:
         shown.append(np.array(list(stations.values())))
@@ -160,12 +159,13 @@ def label_points(axes: Axes, points: dict[str, Any]) -> None:
     """Each name takes the first place round its point that is inside the axes and still free."""
     span = np.array([np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())])
     corner = np.array([axes.get_xlim()[0], axes.get_ylim()[0]])
-    # In shares of the axes, which are about 300 points wide; the points themselves are taken.
-    taken = [((np.asarray(point) - corner) / span, np.full(2, 0.008)) for point in points.values()]
+    size_pt = axes.get_position().size * axes.figure.bbox.size * 72 / axes.figure.dpi
+    # In shares of the axes. The points themselves are taken.
+    taken = [((np.asarray(point) - corner) / span, 3 / size_pt) for point in points.values()]
     for (at, _), name in zip(list(taken), points, strict=True):
-        half = np.array([0.009 * len(short(name)) + 0.005, 0.02])
+        half = np.array([2.5 * len(short(name)) + 2, 6]) / size_pt
         places = [
-            at + np.array([side * (half[0] + 0.012), row * 0.042])
+            at + np.array([side, 2.1 * row]) * half + [side * 5 / size_pt[0], 0]
             for row in (0.7, -0.7, 1.7, -1.7, 2.7, -2.7)
             for side in (1, -1)
         ]

@@ -10,11 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from viz.check import check_figure
 from viz.figures import inversion, maps
 from viz.figures.section import runout_section_figure
-from viz.figures.style import drawing, encoded
+from viz.figures.style import BLUE, drawing, encoded
 from viz.report.player import player_data
 from viz.results import Results
 from viz.scene.meshes import GROUND
-from viz.scene.render import NO_GL, Renderer
+from viz.scene.render import Renderer
 from viz.scene.view import Look, View
 from viz.tables import Column, Row, Table, answers, tables_of
 
@@ -68,9 +68,9 @@ def page_of(results: Results, forecast: "StationForecast | None") -> str:
         tables=tables,
         images=images,
         forecast=forecast,
-        no_gl=renderer and renderer.fell_back and NO_GL,
+        no_gl=renderer and renderer.fallback,
         player=view and player_data(view),
-        ground=GROUND,
+        keys=GROUND | ({"Assets": BLUE} if view and view.assets_m else {}),
         script=script,
         # The page runs this one script and no other, whatever a label may hold.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -57,11 +57,11 @@
     in vec3 place;
     flat in vec3 colour;
     uniform vec3 sun;
-    uniform bool lines;
+    uniform bool lines, moving;
     out vec4 pixel;
     void main() {
       float light = clamp(0.5 + 0.55 * dot(normalize(cross(dFdx(place), dFdy(place))), sun), 0.35, 1.0);
-      pixel = vec4(colour * (lines ? 0.4 : light), 1);
+      pixel = vec4(colour * (!lines ? light : moving ? 0.3 : 1.0), 1);
     }`);
   gl.linkProgram(program);
   gl.useProgram(program);
@@ -83,23 +83,25 @@
     });
     return made;
   }
-  function part(vertices, packed, mode, colour) {
-    const indices = integers(packed), elements = buffer(gl.ELEMENT_ARRAY_BUFFER, indices);
+  function part(vertices, indices, mode, colour) {
+    const elements = buffer(gl.ELEMENT_ARRAY_BUFFER, indices);
     return () => {
       gl.bindVertexArray(vertices);
       gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, elements);
       gl.uniform1i(uniform("moving"), !colour);
-      gl.uniform1i(uniform("lines"), mode === gl.LINES);
+      gl.uniform1i(uniform("lines"), mode !== gl.TRIANGLES);
       gl.uniform3fv(uniform("ground"), colour ?? [0, 0, 0]);
-      gl.drawElements(mode, indices.length, packed.wide ? gl.UNSIGNED_INT : gl.UNSIGNED_SHORT, 0);
+      gl.drawElements(mode, indices.length, indices instanceof Uint32Array ? gl.UNSIGNED_INT : gl.UNSIGNED_SHORT, 0);
     };
   }
   const ground = mesh(numbers(data.ground));
   const rock = mesh(numbers(data.own), Float32Array.from(integers(data.owner)));
   const parts = [
-    ...data.groundParts.map(({ triangles, colour }) => part(ground, triangles, gl.TRIANGLES, colour)),
-    part(rock, data.triangles, gl.TRIANGLES),
-    part(rock, data.edges, gl.LINES),
+    ...data.groundParts.map(({ triangles, colour }) => part(ground, integers(triangles), gl.TRIANGLES, colour)),
+    ...data.assets.map(numbers).map((line) =>
+      part(mesh(line), Uint32Array.from({ length: line.length / 3 }, (_, i) => i), gl.LINE_STRIP, data.assetColour)),
+    part(rock, integers(data.triangles), gl.TRIANGLES),
+    part(rock, integers(data.edges), gl.LINES),
   ];
   const rows = Math.ceil(blocks / 512), poses = new Float32Array(rows * 512 * 8);
   gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());

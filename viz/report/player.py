@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgb
 
+from viz.figures.style import BLUE
 from viz.results import Array
 from viz.scene.meshes import COLOURINGS, GROUND, sharp_edges
 from viz.scene.view import View, palette
@@ -37,6 +38,8 @@ def player_data(view: View) -> dict[str, Any] | None:
             {"colour": to_rgb(colour), "triangles": _indices(ground_triangles[kinds == kind])}
             for kind, colour in enumerate(GROUND.values())
         ],
+        "assets": [_packed(line_m) for line_m in view.assets_m.values()],
+        "assetColour": to_rgb(BLUE),
         "palette": palette(np.linspace(0, 1, 9)).round(3).tolist(),
         "colourings": {
             name: {"label": COLOURINGS[name], "top": scene.greatest(name)}

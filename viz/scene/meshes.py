@@ -13,7 +13,7 @@ GROUND = {"Terrain": "#e0d9c8", "Sliding surface": "#e08a6d", "Walls and risers"
 COLOURINGS = {
     "displacement": "Displacement, m",
     "speed": "Speed, m/s",
-    "joints": "Joints parted, % of each block's",
+    "joints": "A block's joints that have parted, %",
 }
 PARTED_SHARE = 0.05  # of the smaller block's size: well above what the springs alone allow
 

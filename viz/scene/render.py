@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import numpy as np
 
@@ -26,17 +28,23 @@ MOST_FILM_FRAMES = 121
 
 class Renderer:
     def __init__(self, view: View) -> None:
-        self.view, self.fell_back = view, False
+        self.view = view
+        self.fallback = ""  # why matplotlib drew in place of PyVista, if it did
 
     def pictures(self, frames: Sequence[int], kind: str) -> Iterator[bytes]:
         """Each frame, in a format that matplotlib saves."""
         shape, size = (SIZE_PX[1], SIZE_PX[0], 3), 3 * SIZE_PX[0] * SIZE_PX[1]
-        with _worker(self.view, [int(frame) for frame in frames]) as worker:
+        with TemporaryFile() as log, _worker(self.view, list(map(int, frames)), log) as worker:
             assert worker.stdout
             for frame in frames:
                 pixels = np.frombuffer(worker.stdout.read(size), np.uint8)
-                self.fell_back |= pixels.size < size
-                image = None if self.fell_back else pixels.reshape(shape)
+                if pixels.size < size and not self.fallback:
+                    # An exception ends it with 1, and a missing driver with a crash.
+                    raised = worker.wait() == 1
+                    log.seek(0)
+                    last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                    self.fallback = f"{NO_GL} It said: {last}" if raised else NO_GL
+                image = None if self.fallback else pixels.reshape(shape)
                 with drawing():
                     content = encoded(picture(self.view, frame, image), kind, DPI)
                 yield content
@@ -62,18 +70,19 @@ def open_window(view: View) -> None:
     """Returns when the window is closed."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
         raise InputError("there is no display for a window. Use --png FILE or --mp4 FILE")
-    with _worker(view, None) as worker:
+    with _worker(view, None, None) as worker:
         if worker.wait():
             raise RunError(f"{NO_GL} --png works without it")
 
 
 @contextmanager
-def _worker(view: View, frames: list[int] | None) -> Iterator["subprocess.Popen[bytes]"]:
+def _worker(
+    view: View, frames: list[int] | None, log: IO[bytes] | None
+) -> Iterator["subprocess.Popen[bytes]"]:
     job = {"path": str(view.results.path), "look": asdict(view.look), "frames": frames}
     # -P: a folder named viz beside the user must not be taken for this package.
     command = [sys.executable, "-P", "-m", "viz.scene.worker", json.dumps(job)]
-    errors = None if frames is None else subprocess.DEVNULL
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as worker:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as worker:
         try:
             yield worker
         finally:

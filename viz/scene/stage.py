@@ -1,12 +1,13 @@
 """The scene in PyVista. Without OpenGL this crashes, so only `viz.scene.worker` imports it."""
 
+import itertools
 import textwrap
 
 import numpy as np
 import pyvista
 from matplotlib.colors import ListedColormap
 
-from viz.figures.style import INK, RED, short
+from viz.figures.style import BLUE, INK, RED, short
 from viz.results import Array
 from viz.scene.meshes import COLOURINGS, sharp_edges
 from viz.scene.view import SIZE_PX, View, palette
@@ -34,7 +35,7 @@ class Stage:
     def cut(self, section_m: float | None) -> None:
         self.section_m, ground, left = section_m, self.ground, self.view.scene.left
         if section_m is not None and ground.n_cells:
-            ground = ground.clip(left, section_m * left, invert=False)
+            ground = ground.clip(left, origin=section_m * left, invert=False)
         self._put("ground", ground, **SURFACE)
         self.show(self.frame)
 
@@ -67,28 +68,32 @@ class Stage:
             plotter.add_slider_widget(
                 lambda time_s: self._go(view.frame_at(time_s)),
                 (0, scene.time_s[-1]),
-                scene.time_s[self.frame],
-                "Time after failure, s",
-                (0.25, 0.09),
-                (0.55, 0.09),
+                value=scene.time_s[self.frame],
+                title="Time after failure, s",
+                pointa=(0.25, 0.09),
+                pointb=(0.55, 0.09),
                 interaction_event="always",
                 **slider,
             )
-            for key, colouring in zip("123", COLOURINGS, strict=True):
-                plotter.add_key_event(key, lambda colouring=colouring: self._colour(colouring))
+            following = dict(itertools.pairwise([*COLOURINGS, *COLOURINGS]))
+            plotter.add_key_event("c", lambda: self._colour(following[view.look.colouring]))
             self._colour(view.look.colouring)
         plotter.add_slider_widget(
             lambda at_m: self.cut(at_m if at_m > view.sides_m[0] + 1e-6 else None),
             view.sides_m,
-            view.sides_m[0] if self.section_m is None else self.section_m,
-            "Section, m left of the centre",
-            (0.62, 0.09),
-            (0.92, 0.09),
+            value=view.sides_m[0] if self.section_m is None else self.section_m,
+            title="Section, m left of the centre",
+            pointa=(0.62, 0.09),
+            pointb=(0.92, 0.09),
             **slider,
         )
-        keys = "Given failure. Keys: 1 displacement, 2 speed, 3 joints" * view.moves
+        keys = "Given failure. Press c for the next colouring." * view.moves
         lines = [short(view.results.name), keys, *textwrap.wrap(view.results.remark, 110)]
         plotter.add_text(_literal("\n".join(filter(None, lines))), font_size=9, color=INK)
+        for line_m in view.assets_m.values():
+            plotter.add_mesh(
+                pyvista.lines_from_points(line_m), color=BLUE, line_width=3, reset_camera=False
+            )
         plotter.add_axes(xlabel="E", ylabel="N", zlabel="Up", color=INK)
         self._go(self.frame)
 
@@ -105,11 +110,13 @@ class Stage:
             clim=(0, self.view.top),
             reset_camera=False,
             scalar_bar_args={
-                "title": COLOURINGS[colouring],
+                "title": COLOURINGS[colouring] + "\n",
+                "title_font_size": 15,
+                "label_font_size": 13,
                 "color": INK,
                 "fmt": "%.3g",
                 "position_x": 0.66,
-                "position_y": 0.9,
+                "position_y": 0.88,
                 "width": 0.3,
                 "height": 0.06,
             },

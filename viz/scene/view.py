@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_rgba_array
+from scipy.interpolate import interpn
 
 from scenarios.errors import InputError
-from viz.results import Array, Results
+from viz.results import Array, Results, grid_of
 from viz.scene.meshes import GROUND, Scene, unit_normals
 
 PALETTE = "viridis"
@@ -54,6 +55,7 @@ class View:
         self.target_m = (low_m + high_m) / 2 @ axes
         wide_m, tall_m, _ = high_m - low_m
         self.half_height_m = 0.62 * float(max(tall_m, wide_m * SIZE_PX[1] / SIZE_PX[0]))
+        self.half_m = self.half_height_m * np.array([SIZE_PX[0] / SIZE_PX[1], 1])
         everything_m = np.r_[shown_m, scene.ground_m] - self.target_m
         self.radius_m = float(np.linalg.norm(everything_m, axis=1).max())
         # High, and to one side: treads are bright and faces dull, wherever the slope looks.
@@ -92,6 +94,24 @@ class View:
         colours = palette(scene.values(self.look.colouring, frame) / self.top)
         colours = self._lit(points_m[triangles], colours[scene.owner[triangles[:, 0]]])
         return points_m, triangles, colours
+
+    @cached_property
+    def assets_m(self) -> dict[str, Array]:
+        """Each one's line, laid just above the ground where that is mapped."""
+        grid, lines = grid_of(self.results.run("runout") or self.results.run("check")), {}
+        if grid is None or "ground_m" not in grid.layers:
+            return {}
+        for name, corners_m in self.results.assets.items():
+            along_m = np.append(0, np.linalg.norm(np.diff(corners_m, axis=0), axis=1).cumsum())
+            steps_m = np.union1d(along_m, np.linspace(0, along_m[-1], 200))
+            x_m, y_m = (np.interp(steps_m, along_m, axis) for axis in corners_m.T)
+            z_m = interpn(
+                (grid.y_m, grid.x_m), grid.layers["ground_m"], (y_m, x_m), bounds_error=False
+            )
+            line_m = np.c_[x_m, y_m, z_m + self.half_height_m / 300][np.isfinite(z_m)]
+            if len(line_m) > 1:
+                lines[name] = line_m - self.scene.origin_m
+        return lines
 
     @cached_property
     def _stations(self) -> tuple[Array, Array, Array]:

@@ -20,7 +20,7 @@ def main() -> None:
     stage = Stage(view, window=job["frames"] is None)
     if job["frames"] is None:
         stage.add_controls()
-        stage.plotter.show("rockbridge")
+        stage.plotter.show(title="rockbridge")
     for frame in job["frames"] or ():
         pixels.write(stage.image(frame).tobytes())
     pixels.close()

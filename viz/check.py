@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from scenarios.folder import Folder
-from viz.figures.maps import draw_site
+from viz.figures.maps import draw_site, key_below
 from viz.figures.section import draw_section
 from viz.figures.stereonet import draw_stereonet
 from viz.figures.style import BLUE, INK, drawing, encoded, footnote, short
@@ -39,7 +39,7 @@ def check_figure(results: Results) -> Figure:
         label="Section",
     )
     plan.set_title("Plan")
-    plan.legend(loc="lower left", frameon=True, framealpha=0.85, edgecolor="none")
+    key_below(plan)
     draw_section(section, scene, {0: ("Blocks", "#a9c4dd")})
     # The weakest set's friction, so that the screening errs towards flagging.
     strengths = [model.settings["joints"], *model.settings.get("joint_set", ())]

@@ -21,6 +21,7 @@ UNKNOWNS = {
     "head_factor": "Head, as a multiple of the scenario's",
     "drainage_days": "Drainage time, days",
 }
+MOST_LISTED = 40  # of a setting's items; the saved runs hold them all
 ESTIMATE = "median", "low", "high"
 Row = dict[str, Any]
 
@@ -28,7 +29,7 @@ Row = dict[str, Any]
 class Column(NamedTuple):
     key: str
     label: str
-    form: str = ""  # of its numbers; none for text
+    form: str = ""  # of its numbers, which are set to the right; none for text
     estimate: bool = False  # its cells are estimates
     empty: str = "\N{EN DASH}"
 
@@ -156,12 +157,12 @@ def _runout(results: Results) -> dict[str, Table]:
     one, ensemble = results.summary("runout"), results.summary("hazard")
     extent = [
         Column("distance_m", "Distance of the leading 5%, m", ".1f"),
-        Column("width_m", "Width, m", ".1f"),
+        Column("width_m", "Width of 95% of the volume, m", ".1f"),
         Column("front_elevation_m", "Front elevation, m", ".1f"),
     ]
     farthest = Column("farthest_m", "Farthest block, m", ".1f")
     angle = Column("reach_angle_deg", "Reach angle, crown to farthest block, degrees", ".1f")
-    bound = Column("reach_is_lower_bound", "Reach is a lower bound")
+    bound = Column("reach_is_lower_bound", "Reach is a lower bound", "s")
     measures = [
         *extent,
         farthest,
@@ -249,11 +250,16 @@ def _flat(settings: Row) -> Iterable[tuple[str, str]]:
     """A row for each table of the scenario, or for each entry of a repeated one."""
     for key, value in settings.items():
         repeated = isinstance(value, list)
-        for n, entry in enumerate(value if repeated else [value], 1):
+        for n, entry in enumerate(_first(value) if repeated else [value], 1):
             yield (
                 (f"{key} {n}" if repeated else key),
                 _words(entry).removeprefix("{").removesuffix("}"),
             )
+
+
+def _first(items: list[Any]) -> list[Any]:
+    more = len(items) - MOST_LISTED
+    return [*items[:MOST_LISTED], f"and {more:,} more"] if more > 0 else items
 
 
 def _words(value: Any, key: str = "") -> str:
@@ -263,7 +269,7 @@ def _words(value: Any, key: str = "") -> str:
             "{" + ", ".join(f"{name} = {_words(item, name)}" for name, item in given.items()) + "}"
         )
     if isinstance(value, list):
-        return "[" + ", ".join(map(_words, value)) + "]"
+        return "[" + ", ".join(map(_words, _first(value))) + "]"
     if isinstance(value, str) and key not in ("", "name") and PureWindowsPath(value).root:
         return PureWindowsPath(value).name  # a client has no use for the author's folders
     return f"{value:.12g}" if isinstance(value, float) else str(value)

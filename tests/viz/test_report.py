@@ -27,7 +27,7 @@ def test_an_identified_slope_shows_its_answers_with_their_conditions(report):
     text = words(report)
     first = text[: text.index("If it fails")]
     assert "given this bridge strength and surface 0.937 0.927 to 0.947 0.950" in first
-    for expected in ("0.812 to 0.984", "Made up, above", "a warning on the fit"):
+    for expected in ("0.812 to 0.984", "Made up, above", "a warning on the fit", "in 20 of 20"):
         assert expected in first
     for expected in ("a note on the readings", "ab12" * 16, "7 to 10", "file = readings.csv"):
         assert expected in text

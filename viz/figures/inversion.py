@@ -48,7 +48,7 @@ def readings_figure(results: Results) -> Figure | None:
     for place, n in enumerate(shown):
         days, moved_mm = run.arrays[f"readings/{n}"].T
         moved_mm, size = moved_mm - moved_mm[0], 5 if len(days) < 40 else 1.5
-        axes = panel(place, 0, "Movement since the first reading, mm")
+        axes = panel(place, 0, "Movement, mm")
         axes.set_title(f"{short(names[n])} ({'fitted' if names[n] in fitted else 'check only'})")
         axes.plot(dates(days), moved_mm, "o", color=INK, ms=size, label="Readings", zorder=3)
         histories = _swept(results) if confirming_mm is None else [confirming_mm]
@@ -60,7 +60,7 @@ def readings_figure(results: Results) -> Figure | None:
                 axes.plot(dates(daily), model_mm, color=GREY, lw=0.6, label=label, scaley=False)
                 continue
             axes.plot(dates(daily), model_mm, color=BLUE, label="Simulation at the inferred values")
-            below = panel(place, 1, "Reading less\nsimulation, mm")
+            below = panel(place, 1, "Residual, mm")
             below.axhline(0, color=BLUE, lw=0.8)
             misses_mm = moved_mm - np.interp(days, daily, model_mm, right=np.nan)
             below.plot(dates(days), misses_mm, "o", color=INK, ms=size)
@@ -75,7 +75,7 @@ def readings_figure(results: Results) -> Figure | None:
     water = figure.add_subplot(cells[-1, :])
     for key, label, colour in (
         ("head_m", "As given", GREY),
-        ("confirming_head_m", "Inferred", BLUE),
+        ("confirming_head_m", "In the simulation", BLUE),
     ):
         if (head_m := run.arrays.get(key)) is not None:
             water.plot(dates(np.arange(len(head_m))), head_m, color=colour, label=label)
@@ -83,7 +83,7 @@ def readings_figure(results: Results) -> Figure | None:
     if fired := [day for day in fired if day and calendar["start"] <= day <= calendar["end"]]:
         days = np.array(fired, "datetime64[s]")
         water.plot(days, np.zeros(len(days)), "|", color=RED, ms=12, label="Blasts")
-    water.set(ylabel="Head in the joints, m", ylim=(0, None))
+    water.set(ylabel="Head, m", ylim=(0, None))
     water.legend(loc="upper left", bbox_to_anchor=(0, 1.25), ncols=3)
     _date_axis(water, 10)
     footnote(figure, f"The first {len(shown)} of {len(read)} stations." * (len(read) > len(shown)))
@@ -124,7 +124,7 @@ def safety_figure(results: Results) -> Figure | None:
             axes.plot(*at, "*", ms=11, mfc="none", mec=INK, label="Published")
         axes.set(title=title, xlabel="JPR of the sliding surface")
     figure.axes[0].set_ylabel("Safety factor at the given highest head")
-    figure.axes[0].legend(loc="upper right")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=6)
     return figure
 
 

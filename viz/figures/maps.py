@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import BoundaryNorm, LightSource, ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
+from scipy.ndimage import maximum_filter
 
 from scenarios.store import Run
 from viz.figures.style import BLUE, INK, LABEL_BOX, footnote, short
@@ -22,6 +24,8 @@ INTENSITIES = {
     "deposit_m": "Mean deposit thickness, m",
 }
 MOST_LABELS = 15
+MAP_PX = 400  # across the smallest map
+HALO = [withStroke(linewidth=3.2, foreground="white")]
 
 
 def hazard_figure(results: Results) -> Figure | None:
@@ -29,7 +33,7 @@ def hazard_figure(results: Results) -> Figure | None:
     if not (found := _mapped(results)):
         return None
     grid, runs = found
-    figure = Figure(figsize=(6.2, 5.4))
+    figure = Figure(figsize=(5.8, 5.9))
     axes = figure.subplots()
     draw_site(axes, results, grid)
     if runs > 1:
@@ -45,7 +49,7 @@ def hazard_figure(results: Results) -> Figure | None:
         _overlay(axes, grid, _reach(grid), np.array([0, 2]))
         axes.fill([], [], color=colormaps["YlOrRd"](0.25), label="Reached in one run")
     axes.set_title("Where the rock goes, given failure", fontweight="bold")
-    axes.legend(loc="lower left", frameon=True, framealpha=0.85, edgecolor="none")
+    key_below(axes)
     footnote(figure, *_caveats(results, runs))
     return figure
 
@@ -58,15 +62,21 @@ def intensity_figure(results: Results) -> Figure | None:
     for axes, (name, label) in zip(figure.subplots(2, 2).flat, INTENSITIES.items(), strict=True):
         draw_site(axes, results, grid, labels=False)
         values = grid.layers[name]
-        top = max(float(np.nan_to_num(values).max()), 1e-3)
-        bounds = np.asarray(MaxNLocator(7).tick_values(0, top))
-        if name == "energy_kj":  # barriers are rated in decades
-            bounds = np.append(0, 10 ** (np.ceil(np.log10(top)) - np.arange(5, -1, -1)))
+        bounds = _classes(name, max(float(np.nan_to_num(values).max()), 1e-3))
         image = _overlay(axes, grid, values, bounds)
         figure.colorbar(image, shrink=0.8, ticks=bounds, format="{x:,.10g}")
         axes.set_title(f"{label}, given failure")
     footnote(figure, *_caveats(results, runs))
     return figure
+
+
+def _classes(layer: str, top: float) -> Array:
+    """Except for speed they widen upwards, since a barrier is chosen at the fringe."""
+    if layer == "speed_m_s":
+        return np.asarray(MaxNLocator(7).tick_values(0, top))
+    steps = [1, 3] if layer == "energy_kj" else [1, 2, 5]
+    bounds = np.outer(10.0 ** np.arange(-8, 14), steps).ravel()
+    return np.append(0, bounds[: np.searchsorted(bounds, top) + 1][-7:])
 
 
 def _mapped(results: Results) -> tuple[Grid, int] | None:
@@ -80,7 +90,7 @@ def _reach(grid: Grid) -> Array:
 
 
 def _caveats(results: Results, runs: int) -> list[str]:
-    beyond = f"one more run would outrun these {runs} about one time in {runs + 1}"
+    beyond = f"more runs reach new ground, and about one in {runs + 1} would outrun all these"
     return [
         f"Unshaded ground is not proved safe: {beyond if runs > 1 else 'this is a single run'}.",
         "Rock left the map or was still moving, so the reach is a lower bound."
@@ -101,6 +111,9 @@ def _extent(grid: Grid) -> tuple[float, float, float, float]:
 
 def _overlay(axes: Axes, grid: Grid, values: Array, bounds: Array) -> Any:
     colours = ListedColormap(colormaps["YlOrRd"](np.linspace(0.25, 1, len(bounds) - 1)))
+    # Where a cell is finer than a pixel, a thin track must not drop out of the picture.
+    cells_per_pixel = np.ptp(axes.get_xlim()) / min(grid.cell_m) / MAP_PX
+    values = maximum_filter(np.nan_to_num(values), int(np.ceil(cells_per_pixel)))
     return axes.imshow(
         np.where(values > 0, values, np.nan),
         colours,
@@ -117,9 +130,8 @@ def draw_site(axes: Axes, results: Results, grid: Grid | None, labels: bool = Tr
     """Relief, outline, stations and assets, framed on what matters."""
     model = results.run("check") or results.lead
     shown = []
-    if grid and np.isfinite(grid.layers.get("ground_m", np.nan)).any():
-        _relief(axes, grid)
-    elif "poses" in model.arrays:
+    mapped = grid is not None and "ground_m" in grid.layers
+    if not mapped and "poses" in model.arrays:
         shown.append(_given_blocks(axes, model))
     if grid and {"probability", "reached"} & set(grid.layers):
         rows, columns = np.nonzero(_reach(grid) > 0)
@@ -129,7 +141,14 @@ def draw_site(axes: Axes, results: Results, grid: Grid | None, labels: bool = Tr
         shown.append(outline_m)
     names = {}
     for n, (name, line_m) in enumerate(results.assets.items()):
-        axes.plot(*line_m.T, color=BLUE, lw=2, label=None if n else "Assets", zorder=4)
+        axes.plot(
+            *line_m.T,
+            color=BLUE,
+            lw=1.8,
+            path_effects=HALO,
+            label=None if n else "Assets",
+            zorder=4,
+        )
         names[name] = line_m[len(line_m) // 2 - 1 : len(line_m) // 2 + 1].mean(axis=0)
         shown.append(line_m)
     if stations := {name: one["position"][:2] for name, one in results.stations.items()}:
@@ -142,6 +161,8 @@ def draw_site(axes: Axes, results: Results, grid: Grid | None, labels: bool = Tr
         half_m += 0.16 * (high_m - low_m).max() + 0.1
         west_south, east_north = (low_m + high_m) / 2 - half_m, (low_m + high_m) / 2 + half_m
         axes.set(xlim=(west_south[0], east_north[0]), ylim=(west_south[1], east_north[1]))
+    if grid and mapped:
+        _relief(axes, _cropped(grid, axes) if shown else grid)
     axes.set(xlabel="East, m", ylabel="North, m", aspect="equal")
     axes.locator_params(nbins=5)
     axes.tick_params("y", labelrotation=90)
@@ -153,6 +174,12 @@ def draw_site(axes: Axes, results: Results, grid: Grid | None, labels: bool = Tr
     )
     if labels:
         label_points(axes, names)
+
+
+def key_below(axes: Axes) -> None:
+    """Outside the map, where it can hide nothing that was reached."""
+    keys = {"handlelength": 1.4, "columnspacing": 1.0, "handletextpad": 0.4}
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=5, **keys)
 
 
 def label_points(axes: Axes, points: dict[str, Any]) -> None:
@@ -189,13 +216,28 @@ def label_points(axes: Axes, points: dict[str, Any]) -> None:
         ).set_in_layout(False)
 
 
+def _cropped(grid: Grid, axes: Axes) -> Grid:
+    """The ground in view, so that the contours and their labels suit it."""
+    columns, rows = (
+        slice(max(np.searchsorted(axis_m, low_m) - 2, 0), np.searchsorted(axis_m, high_m) + 2)
+        for axis_m, (low_m, high_m) in ((grid.x_m, axes.get_xlim()), (grid.y_m, axes.get_ylim()))
+    )
+    return Grid(
+        grid.x_m[columns], grid.y_m[rows], {"ground_m": grid.layers["ground_m"][rows, columns]}
+    )
+
+
 def _relief(axes: Axes, grid: Grid) -> None:
     ground_m, (east_m, north_m) = grid.layers["ground_m"], grid.cell_m
+    spans_m = np.array(ground_m.shape[::-1]) * grid.cell_m
+    axes.patch.set(hatch="////", edgecolor="#dddddd")
+    if np.isnan(ground_m).any() or (spans_m < axes.viewLim.size).any():
+        axes.fill([], [], fc="white", ec="#bbbbbb", hatch="////", label="No terrain")
     rise_north, rise_east = np.gradient(ground_m, north_m, east_m)
     normals = np.dstack([-rise_east, -rise_north, np.ones_like(ground_m)])
     light = normals @ LightSource(315, 55).direction / np.linalg.norm(normals, axis=2)
     axes.imshow(light, "gray", vmin=-1.6, vmax=1.15, extent=_extent(grid), origin="lower")
-    if np.nanmax(ground_m) > np.nanmin(ground_m):
+    if len(np.unique(ground_m[np.isfinite(ground_m)])) > 1:
         stride = max(ground_m.shape) // 400 + 1
         lines = axes.contour(
             grid.x_m[::stride],
@@ -206,8 +248,14 @@ def _relief(axes: Axes, grid: Grid) -> None:
             linewidths=0.35,
             zorder=2,
         )
-        for text in axes.clabel(lines, fontsize=6.5, fmt="%g m"):
-            text.set(clip_on=True, in_layout=False)
+        # Each label goes as far out as it fits, away from the slide in the middle.
+        places_m = []
+        for line_m in (np.asarray(path.vertices) for path in lines.get_paths()):
+            out = abs(axes.transLimits.transform(line_m) - 0.5).max(axis=1, initial=0)
+            if (out < 0.43).any():
+                places_m.append(line_m[np.where(out < 0.43, out, -1).argmax()])
+        if places_m:
+            axes.clabel(lines, fontsize=6.5, fmt="%g m", manual=places_m)
 
 
 def _given_blocks(axes: Axes, model: Run) -> Array:

@@ -14,7 +14,7 @@ ASIDE_M = 1.234e-3
 
 
 def runout_section_figure(scene: Scene) -> Figure:
-    figure, end = Figure(figsize=(10, 4.8)), len(scene.time_s) - 1
+    figure, end = Figure(figsize=(10, 5.6)), len(scene.time_s) - 1
     after = f"Given failure, after {scene.time_s[end]:.1f} s"
     draw_section(figure.subplots(), scene, {0: ("Before", "#dfe9f3"), end: (after, "#f0b860")})
     return figure
@@ -38,7 +38,7 @@ def draw_section(axes: Axes, scene: Scene, frames: dict[int, tuple[str, str]]) -
             axes.add_collection(LineCollection(list(own), color=colour, lw=1.8, label=label))
     if shown:
         points_m = np.concatenate(shown)
-        margin_m = 0.25 * np.ptp(points_m, axis=0).max()
+        margin_m = 0.15 * np.ptp(points_m, axis=0).max()
         low_m, high_m = points_m.min(axis=0) - margin_m, points_m.max(axis=0) + margin_m
         axes.dataLim.set_points(np.array([low_m, high_m]))
     axes.autoscale_view()

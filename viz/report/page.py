@@ -5,6 +5,7 @@ import hashlib
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from viz.check import check_figure
@@ -27,6 +28,7 @@ VERDICTS = {
     "model_does_not_fit": "The model does not fit",
 }
 MOST_FORECAST_ROWS = 12
+UNBROKEN = "\N{NO-BREAK SPACE}"
 
 
 def page_of(results: Results, forecast: "StationForecast | None") -> str:
@@ -71,6 +73,7 @@ def page_of(results: Results, forecast: "StationForecast | None") -> str:
         no_gl=renderer and renderer.fallback,
         player=view and player_data(view),
         keys=GROUND | ({"Assets": BLUE} if view and view.assets_m else {}),
+        block_m3=view and float(np.median(view.scene.volume_m3)),
         script=script,
         # The page runs this one script and no other, whatever a label may hold.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -90,7 +93,8 @@ def _cell(row: Row, column: Column) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, dict):
-        return f"{value['median']:{form}} ({value['low']:{form}} to {value['high']:{form}})"
+        interval = f"{value['low']:{form}} to {value['high']:{form}}"
+        return f"{value['median']:{form}} ({interval.replace(' ', UNBROKEN)})"
     return value if isinstance(value, str) else format(value, form)
 
 

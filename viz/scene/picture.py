@@ -54,7 +54,8 @@ def picture(view: View, frame: int, image: Array | None) -> Figure:
         figure.colorbar(colours, bar, orientation="horizontal")
         bar.set_title(COLOURINGS[view.look.colouring])
     _compass_and_scale(axes, view, wide_m)
-    lower = "The reach is a lower bound." * (frame > 0 and view.results.reach_is_lower_bound)
+    short_of = view.results.summary("runout").get("reach_is_lower_bound", False)
+    lower = "The reach is a lower bound." * (frame > 0 and short_of)
     footnote(figure, "One run of many possible." * (frame > 0), lower, view.results.remark)
     return figure
 
@@ -65,7 +66,7 @@ def _marks(axes: Axes, view: View, frame: int) -> list[Artist]:
     names = {}
     for name, line_m in view.assets_m.items():
         flat_m = view.flat_m(line_m)
-        (keys["assets"],) = axes.plot(*flat_m.T, color=BLUE, lw=1.6, label="Assets")
+        (keys["assets"],) = axes.plot(*flat_m.T, "--", color=BLUE, label="Assets, even if buried")
         if len(seen_m := flat_m[(abs(flat_m) < view.half_m).all(axis=1)]):
             names[name] = seen_m[seen_m[:, 0].argmax()]
     if view.results.stations:

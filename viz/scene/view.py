@@ -127,5 +127,5 @@ class View:
 
 
 def palette(shares: Array) -> Array:
-    """Its darkest part is left out, as shading would not show on it."""
-    return np.asarray(colormaps[PALETTE](0.35 + 0.65 * shares)[..., :3])
+    """Lightened, and without its darkest part, on which shading and edges would not show."""
+    return np.asarray(0.22 + 0.78 * colormaps[PALETTE](0.2 + 0.8 * shares)[..., :3])

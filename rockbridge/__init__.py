@@ -11,6 +11,7 @@ from scenarios.errors import InputError, RunError
 if TYPE_CHECKING:
     from rockbridge.backward import analyse, invert
     from rockbridge.forward import check, fos, runout, shake, simulate, sweep
+    from rockbridge.verification import verify
 
 __all__ = [
     "InputError",
@@ -23,8 +24,9 @@ __all__ = [
     "shake",
     "simulate",
     "sweep",
+    "verify",
 ]
-_HOMES = {"analyse": "backward", "invert": "backward"}
+_HOMES = {"analyse": "backward", "invert": "backward", "verify": "verification"}
 
 
 def __getattr__(name: str) -> Any:

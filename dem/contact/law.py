@@ -44,6 +44,7 @@ from dem.state import (
     rotation,
 )
 
+FADING = 0.25  # cohesion is gone at a gap of cohesion / (this * normal stiffness)
 STEEPEST_ROUGH_RAD = math.radians(70)  # Barton's limit, where the normal stress is low
 
 
@@ -113,7 +114,10 @@ def apply_joint_law(
         )
         if get(table, kind, m.ROUGH_SHARE) > 0:
             friction = friction + rough_friction(table, kind, total(push) / total(area))
-        cohesion = max(area * bond * get(table, kind, m.COHESION) + min(reserve, 0.0), 0.0)
+        # Cohesion goes with the joint's mean gap: rocking a hair frees no corner, and a joint that
+        # touches at one corner only has none.
+        fading = min(tension - spring * (total(area * gap) / total(area)), 0.0) * FADING
+        cohesion = max(area * bond * get(table, kind, m.COHESION) + fading, 0.0)
         strength = max(cohesion + friction * push, 0.0)
 
         shear_spring = spring * get(table, kind, m.SHEAR_RATIO)

@@ -23,6 +23,13 @@ class Facets(NamedTuple):
     def starts(self) -> Array:
         return np.cumsum(self.counts) - self.counts
 
+    def only(self, chosen: Array) -> "Facets":
+        return Facets(
+            self.corners[np.repeat(chosen, self.counts)],
+            self.counts[chosen],
+            self.materials[chosen],
+        )
+
     def polygons(self) -> list[Array]:
         return np.split(self.corners, self.starts[1:]) if len(self.counts) else []
 

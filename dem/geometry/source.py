@@ -33,6 +33,7 @@ class Stairs(NamedTuple):
     tread_normal: Array  # upward
     riser_normal: Array
     depth_m: float  # on reaching this depth, the surface steps up
+    tread_length_m: float  # and after this length
     riser_height_m: float
     panel_width_m: float
     tread_material: int
@@ -102,7 +103,7 @@ def stepped_floors(
     panels = max(round(np.ptp(sideways_m) / stairs.panel_width_m), 1)
     edges_m = np.linspace(sideways_m.min(), sideways_m.max(), panels + 1)
     back_m = np.linspace(0, length_m, math.ceil(length_m * 10) + 2)
-    floors = []
+    floors, run_m = [], stairs.tread_length_m / math.hypot(1, tread @ out / tread[2])
     for left_m, right_m in itertools.pairwise(edges_m):
         limits = [
             Wall(plane_through(stairs.outlet + left_m * across, -across), inner, side),
@@ -114,7 +115,7 @@ def stepped_floors(
         front[:, 2] = np.fmax(terrain.sample(front)[0], stairs.outlet[2])
         offset_m = (front @ tread).max()
         line = stairs.outlet * [1, 1, 0] + (left_m + right_m) / 2 * across - back_m[:, None] * out
-        ground_m, below, start = terrain.sample(line)[0], [], 0
+        ground_m, below, start_m = terrain.sample(line)[0], [], 0.0
         while True:
             line[:, 2] = (offset_m - line[:, :2] @ tread[:2]) / tread[2]
             floor = [
@@ -122,13 +123,17 @@ def stepped_floors(
                 *limits,
                 *below,
             ]
-            deep = start + np.flatnonzero((ground_m - line[:, 2])[start:] > stairs.depth_m)
-            if len(deep) == 0 or back_m[deep[0]] > length_m - 2 * stairs.riser_height_m:
+            deep = (ground_m - line[:, 2] > stairs.depth_m) & (
+                back_m >= start_m + stairs.riser_height_m / 2
+            )
+            end_m = min(back_m[deep].min(initial=np.inf), start_m + run_m)
+            if end_m > length_m - min(2 * stairs.riser_height_m, run_m / 2):
                 floors.append(floor)
                 break
-            back = plane_through(line[deep[0]], -riser)
+            corner = line[0] + (line[-1] - line[0]) * end_m / length_m
+            back = plane_through(corner, -riser)
             floors.append([*floor, Wall(back, stairs.riser_material, side)])
             below = [Wall(-back, stairs.riser_material, side)]
             offset_m += stairs.riser_height_m * tread[2]
-            start = int(np.searchsorted(back_m, back_m[deep[0]] + stairs.riser_height_m / 2))
+            start_m = end_m
     return floors

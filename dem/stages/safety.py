@@ -7,11 +7,13 @@ import numpy as np
 from dem import materials as m
 from dem import state as s
 from dem.kernels.vec import Array
+from dem.materials import Material
 from dem.measures import movement_m, pose, shift_and_swing_m, spring_forces_n
 from dem.solver import Solver
-from dem.stages.statics import FAILED, stands_with
+from dem.stages.statics import DAMPED, FAILED, stands_with
 
 BRACKET = 0.004  # and that share of the factor, below 1
+NUDGE = 0.001  # of its size
 LEAST, MOST = 0.02, 50.0
 
 
@@ -36,6 +38,24 @@ def factor_of_safety(settled: Solver, rough: bool = False) -> Safety:
     A `rough` bracket widens with the square of a factor above 1, where its last digits decide nothing.
     """
     materials = [material.static() for material in settled.materials]
+    safety = _bracket(settled, materials, rough)
+    ground = [materials[kind] for kind in set(settled.model.ground_materials)]
+    plain = all(material == material.ductile() and not material.dilation for material in ground)
+    if settled.model.blocks > 1 or not plain or not safety.moving.any():
+        return safety
+    # A lone block can be held by stresses that settling locked in, or by the cohesion of a face
+    # that it is about to leave. The first hair of slip undoes both, so it must stand after that.
+    nudged, before = settled.fork(), pose(settled)
+    nudged.begin(DAMPED._replace(top_speed=NUDGE / 50), scaled=True)
+    nudged.set_materials([material.weakened(1.1 * safety.fails_at) for material in materials])
+    for _ in range(10_000):
+        nudged.run(10)
+        if movement_m(nudged, before)[0] > NUDGE * settled.model.typical_size_m:
+            break
+    return min(safety, _bracket(nudged, materials, rough), key=lambda found: found.factor)
+
+
+def _bracket(settled: Solver, materials: list[Material], rough: bool) -> Safety:
     base, failure, low, high = settled, None, 0.0, np.inf
     factor, stride = 0.98 * _first_guess(settled), 0.04
     while True:

@@ -139,6 +139,35 @@ def invert(result: Result) -> Iterator[str]:
         yield f"Report: {result['report']}"
 
 
+def verify(result: Result) -> str:
+    """A Markdown table, which reads as well in a terminal as on a page."""
+    rows = [("Case", "What", "Exact", "Computed", "Error", "")]
+    for case in result["cases"]:
+        exact, computed = (
+            v if isinstance(v, str) else f"{v:.5g}" for v in (case["expected"], case["computed"])
+        )
+        error = "" if case["error"] is None else f"{case['error']:+.2%}"
+        rows.append(
+            (
+                case["name"],
+                case["what"],
+                exact,
+                computed,
+                error,
+                "ok" if case["passed"] else "FAILED",
+            )
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        " | ".join(map(str.ljust, row, widths))
+        for row in (rows[0], ["-" * w for w in widths], *rows[1:])
+    ]
+    passed = len(result["cases"]) - result["failed"]
+    return "\n".join(
+        [*(f"| {line} |" for line in lines), "", f"{passed} of {len(result['cases'])} cases agree."]
+    )
+
+
 def _stations(result: Result) -> Iterator[str]:
     for name, moved_mm in result["displacement_mm"].items():
         yield f"  {name}: " + ("its block has gone" if moved_mm is None else f"{moved_mm:.1f} mm")

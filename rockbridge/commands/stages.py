@@ -82,6 +82,11 @@ def backward_command(name: str, words: Callable[[Result], str]) -> Callable[...,
     return command
 
 
+def verify(out: Out = None, as_json: Json = False) -> None:
+    """Run the reference cases, and print computed against exact."""
+    _stage("verify", describe.verify, as_json, out)
+
+
 def register(app: typer.Typer) -> None:
     for name, make, words, question in (
         (
@@ -114,3 +119,4 @@ def register(app: typer.Typer) -> None:
         ("runout", forward_command, describe.runout, "If it fails, where does the rock go?"),
     ):
         app.command(name, help=question)(make(name, words))
+    app.command()(verify)

@@ -67,11 +67,9 @@ def with_ground_zones(
             outside |= ~np.isin(facets.materials, terrain)
             inside = ~outside & (np.maximum.reduceat(beyond_m, facets.starts) <= 0).all(axis=1)
             facets.materials[inside] = number
-            whole, parts = inside | outside, []
-            for start, count, material in zip(
-                *(x[~whole] for x in (facets.starts, *facets[1:])), strict=True
-            ):
-                polygon = facets.corners[start : start + count]
+            cut = facets.only(~(inside | outside))
+            parts = [facets.only(inside | outside)]
+            for polygon, material in zip(cut.polygons(), cut.materials, strict=True):
                 parts.append(
                     facets_of(subtract([polygon], planes, np.array([0, 0, LIFT_M])), material)
                 )
@@ -80,10 +78,5 @@ def with_ground_zones(
                         [p for p in [clip(polygon, planes)] if wider_than(p, 4 * LIFT_M)], number
                     )
                 )
-            kept = Facets(
-                facets.corners[np.repeat(whole, facets.counts)],
-                facets.counts[whole],
-                facets.materials[whole],
-            )
-            facets = join([kept, *parts])
+            facets = join(parts)
     return facets

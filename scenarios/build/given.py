@@ -20,7 +20,7 @@ def place_blocks(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> 
     moving = _hulls(scenario, origin, fixed=False)
     inner = catalogue.number(Kind("inner"))
     cells = [Cell(planes, np.full(len(planes), inner)) for planes in moving]
-    facets, ground = fixed_ground(scenario, catalogue, origin, moving), None
+    facets, ground = fixed_ground(scenario, origin, moving, catalogue.number(Kind("terrain"))), None
     for fault in scenario.fault:
         plane = plane_of(fault, origin)
         number = catalogue.number(Kind("inner", fault, fault.persistence))
@@ -42,11 +42,10 @@ def place_blocks(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> 
     return Geometry(cells, facets, origin, ground, notes=ground.notes if ground else ())
 
 
-def fixed_ground(
-    scenario: Scenario, catalogue: Catalogue, origin: Array, moving: list[Array]
-) -> Facets:
+def fixed_ground(scenario: Scenario, origin: Array, moving: list[Array], material: int) -> Facets:
+    """`material` is that of the faces that no moving block starts on."""
     fixed = _hulls(scenario, origin, fixed=True)
-    return expose(fixed, moving, SURFACE, catalogue.number(Kind("terrain"))) if fixed else join([])
+    return expose(fixed, moving, SURFACE, material) if fixed else join([])
 
 
 def _hulls(scenario: Scenario, origin: Array, fixed: bool) -> list[Array]:

@@ -11,7 +11,7 @@ from dem.geometry.atlas import plumb
 from dem.geometry.ground import join
 from dem.joints import Joints, find_joints, sliding_direction
 from dem.loads.water import centred_planes
-from dem.materials import Material
+from dem.materials import LATER, Material
 from dem.model import Model, assemble
 from dem.solver import Solver
 from scenarios.build.earthworks import with_ground_zones
@@ -93,7 +93,10 @@ class Slope:
             geometry.outline and min(outside_m) > 0
         ):  # or is it where the surface is above the ground?
             under = plumb(model.atlas, point[None] + [0, 0, 0.01])[0][0]
-            on_rock &= self.catalogue.kinds[model.ground_materials[under]].place != "terrain"
+            on_rock &= (
+                under >= 0
+                and self.catalogue.kinds[model.ground_materials[under]].place != "terrain"
+            )
         return int(near[np.argmin(outside_m)]) if on_rock else model.blocks, point
 
     @cached_property
@@ -126,7 +129,7 @@ def _build(scenario: Scenario, for_runout: bool) -> Slope:
     else:
         geometry = cut_slide(scenario, catalogue, for_runout)
         moving = [cell.planes for cell in geometry.cells]
-        fixed = fixed_ground(scenario, catalogue, geometry.origin, moving)
+        fixed = fixed_ground(scenario, geometry.origin, moving, LATER)
         geometry = geometry._replace(facets=join([geometry.facets, fixed]))
     geometry = geometry._replace(
         facets=with_ground_zones(scenario, geometry.facets, catalogue, geometry.origin)
@@ -134,7 +137,13 @@ def _build(scenario: Scenario, for_runout: bool) -> Slope:
     geometry, zones = weather(scenario, geometry, catalogue)
     density_kg_m3, soaking_kg_m3 = densities_kg_m3(scenario, zones)
     materials = catalogue.materials(scenario, geometry.coarseness)
-    model = assemble(geometry.cells, geometry.facets, materials, density_kg_m3)
+    facets = geometry.facets
+    if geometry.outline and not for_runout:
+        # A toe that runs into the ground ahead would crush, where a rigid one would prop the whole
+        # slope on its tip. So only a runout feels the terrain outside the source.
+        places = np.array([kind.place for kind in catalogue.kinds])
+        facets = facets.only(places[facets.materials] != "terrain")
+    model = assemble(geometry.cells, facets, materials, density_kg_m3)
     model = replace(model, surface_materials=catalogue.surface_numbers)
     solver = Solver(model)
     if scenario.block:

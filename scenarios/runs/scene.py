@@ -13,18 +13,18 @@ Array = NDArray[Any]
 
 
 def scene_arrays(slope: Slope) -> dict[str, Array]:
-    model, origin = slope.model, slope.geometry.origin
+    model, origin, facets = slope.model, slope.geometry.origin, slope.geometry.facets
     own, owner, triangles = block_meshes(model.shapes, model.blocks)
     quats = Rotation.from_matrix(model.solids.axes).as_quat(scalar_first=True)
-    places = np.array([kind.place for kind in slope.catalogue.kinds])[model.ground_materials]
+    places = np.array([kind.place for kind in slope.catalogue.kinds])[facets.materials]
     return {
         "block_vertices_m": own,
         "vertex_block": owner,
         "block_triangles": triangles,
         "block_volume_m3": model.solids.volume_m3,
         "poses": np.c_[model.solids.centre_m + origin, quats][None],
-        "ground_corners_m": model.atlas.corners + origin,
-        "ground_corner_start": model.atlas.corner_start,
+        "ground_corners_m": facets.corners + origin,
+        "ground_corner_start": np.append(facets.starts, len(facets.corners)),
         "ground_kind": (places == "surface") + 2 * (places == "friction"),
         "direction": slope.direction,
     }

@@ -46,6 +46,10 @@ def _check_geometry(scenario: Scenario) -> None:
         raise scenario.error(
             "block", "beside a slide's outline, blocks must be fixed. Keep one of the two"
         )
+    if isinstance(slide.surface, Stairs) and not (
+        slide.surface.depth_m or slide.surface.tread_length_m
+    ):
+        raise scenario.error("slide.surface", "stairs need depth_m or tread_length_m. Give one")
     if isinstance(slide.surface, Stairs) and not scenario.joint_set and not scenario.joint_survey:
         raise scenario.error(
             "slide.surface.tread", "stairs need joint sets. Add [[joint_set]] tables"

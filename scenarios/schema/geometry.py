@@ -96,8 +96,10 @@ class Stairs(Section):
     """The name of the set that it slides on."""
     riser: str
     """The name of the steep set that it pulls away from."""
-    depth_m: Positive
-    """Wherever it would lie deeper than this, it steps up."""
+    depth_m: Positive | None = None
+    """It steps up wherever it would lie deeper than this."""
+    tread_length_m: Positive | None = None
+    """It steps up after each tread this long, measured along the slope."""
     riser_height_m: Positive
     """The height of each step."""
     panel_width_m: Positive = 1e6

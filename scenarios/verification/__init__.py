@@ -1,0 +1,1 @@
+"""Cases with known answers, each run as an ordinary scenario."""

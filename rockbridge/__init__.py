@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from scenarios.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from rockbridge.backward import analyse, invert
+    from rockbridge.backward import analyse, invert, rank
     from rockbridge.forward import check, fos, runout, shake, simulate, sweep
     from rockbridge.verification import verify
 
@@ -20,13 +20,14 @@ __all__ = [
     "check",
     "fos",
     "invert",
+    "rank",
     "runout",
     "shake",
     "simulate",
     "sweep",
     "verify",
 ]
-_HOMES = {"analyse": "backward", "invert": "backward", "verify": "verification"}
+_HOMES = {"analyse": "backward", "invert": "backward", "rank": "backward", "verify": "verification"}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, Unpack
 
 from rockbridge.forward import require_bridges
 from rockbridge.session import Options, Result, Session, Source, scenario_of, session
+from scenarios.errors import InputError
+from scenarios.progress import say
 from scenarios.schema.scenario import Scenario
 
 if TYPE_CHECKING:
+    from backanalysis.forecast.station import StationForecast
     from scenarios.readers.monitoring import Record
     from scenarios.store import Run
 
+FORECAST_INTERVALS = 6
 FILES = [f"{stage}.{kind}" for stage in ("check", "sweep", "invert") for kind in ("json", "h5")]
 
 
@@ -30,23 +34,52 @@ def analyse(
     """The main job: every stage in turn, ending in `report.html`."""
     loaded = scenario_of(scenario, options)
     record = _readings(loaded, monitoring)
-    files = [
-        *FILES,
-        "runout.json",
-        "runout.h5",
-        "hazard.json",
-        "hazard.h5",
-        "analyse.json",
-        "report.html",
-    ]
+    from scenarios.runs.hazard import hazard_of
+    from viz import exports, report
+    from viz.check import write_check_picture
+
+    more = [f"{stage}.{kind}" for stage in ("runout", "hazard") for kind in ("json", "h5")]
+    files = [*FILES, *more, "analyse.json", "check.png", *exports.FILES, *report.FILES]
     with session(loaded, options, files, dated=True, readings=record) as work:
         result, runouts = _invert(work, record, always_run_out=True)
-        from scenarios.runs.hazard import hazard_of
-
         work.finish("runout", runouts[0].summary, runouts[0])
         hazard = hazard_of(runouts)
         work.finish("hazard", hazard.summary, hazard)
-        return work.finish("analyse", result)
+        forecast = _forecast(record, result["fitted_stations"])
+        say("Drawing the report")
+        write_check_picture(work.folder)
+        exports.write_exports(work.folder)
+        page = report.write_report(work.folder, forecast)
+        summary = {"assets": hazard.summary["assets"], "forecast": forecast and forecast.summary()}
+        return work.finish("analyse", result | summary | {"report": str(page.resolve())})
+
+
+def rank(
+    scenario: Source, monitoring: str | Path | None = None, **options: Unpack[Options]
+) -> Result:
+    """Which of the alternative sliding surfaces explains my readings, and which runs farthest?"""
+    from rockbridge.ranking import rank_surfaces
+
+    loaded = scenario_of(scenario, options)
+    record = _readings(loaded, monitoring)
+    if not loaded.alternative:
+        raise loaded.error("alternative", "there is only one surface. Add an [[alternative]]")
+    with session(loaded, options, ["rank.json", "rank.h5"], dated=True, readings=record) as work:
+        run = rank_surfaces(work, record)
+        return work.finish("rank", run.summary, run)
+
+
+def _forecast(record: "Record", fitted: list[str]) -> "StationForecast | None":
+    """For the fitted station that has moved most, if its record allows one."""
+    from backanalysis.forecast.station import forecast_station
+
+    names = [name for name in record.stations if name in fitted] or record.stations
+    fastest = max(names, key=lambda name: (moved := record.movement_mm(name)).max() - moved.min())
+    try:
+        return forecast_station(record, fastest, FORECAST_INTERVALS)
+    except InputError as error:
+        say(f"No forecast: {error}")
+        return None
 
 
 def _readings(scenario: Scenario, monitoring: str | Path | None) -> "Record":
@@ -77,20 +110,14 @@ def _invert(
 
     from backanalysis.inversion.answers import least_squares_case, next_run_estimate
     from backanalysis.inversion.inference import infer
-    from backanalysis.inversion.observations import match_record
     from rockbridge.consequences import confirm, runout_ensemble, try_what_ifs, what_if_case
-    from rockbridge.learning import learn, trained_network
+    from rockbridge.learning import learn, observations, trained_network
     from scenarios.runs.inspection import inspect
     from scenarios.runs.sweep import sweep_persistence
     from scenarios.store import Run
 
     scenario, model = work.scenario, work.model
-    if model.summary["surface"] is None:
-        raise scenario.error(
-            "block", "no block rests on a sliding surface. Lay one on a fixed block"
-        )
-    on_slide = {name for name, station in model.summary["stations"].items() if station["on_slide"]}
-    seen = match_record(scenario, work.timeline, record, on_slide, model.arrays["direction"])
+    seen = observations(work, record)
     for event in scenario.what_if:
         inspect(*what_if_case(scenario, work.timeline, event))
 

@@ -13,7 +13,6 @@ from backanalysis.inversion.prior import PERSISTENCE, Array
 from rockbridge.learning import creep_job
 from rockbridge.session import Session
 from scenarios.build.timeline import Timeline
-from scenarios.errors import RunError
 from scenarios.runs.jobs import Job
 from scenarios.schema.scenario import Scenario, WhatIf
 from scenarios.store import Run
@@ -133,6 +132,6 @@ def runout_ensemble(work: Session, known: Knowledge) -> list[Run]:
             changes["terrain.friction_deg"] = float(np.clip(friction_deg, 0, 89))
         jobs.append(Job("runout", scenario.changed(changes), work.timeline))
     runs = work.workshop.many(jobs, "Runouts")
-    if causes := [run.failure for run in runs if run.failure]:
-        raise RunError(f"{len(causes)} runouts broke down: {causes[0]}")
+    for run in runs:
+        run.require("a runout")
     return runs

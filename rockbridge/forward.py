@@ -9,8 +9,13 @@ from scenarios.schema.scenario import Scenario
 
 def check(scenario: Source, **options: Unpack[Options]) -> Result:
     """Is my input understood, what do the blocks look like, and how long will it take?"""
-    with session(scenario_of(scenario, options), options, ["check.json", "check.h5"]) as work:
-        return work.finish("check", work.model.summary, work.model)
+    with session(
+        scenario_of(scenario, options), options, ["check.json", "check.h5", "check.png"]
+    ) as work:
+        from viz.check import write_check_picture
+
+        result = work.finish("check", work.model.summary, work.model)
+        return result | {"picture": str(write_check_picture(work.folder))}
 
 
 def fos(scenario: Source, **options: Unpack[Options]) -> Result:
@@ -65,7 +70,11 @@ def sweep(scenario: Source, **options: Unpack[Options]) -> Result:
 
 def runout(scenario: Source, **options: Unpack[Options]) -> Result:
     """If it fails, where does the rock go?"""
-    with session(scenario_of(scenario, options), options, ["runout.json", "runout.h5"]) as work:
+    from viz import exports
+
+    with session(
+        scenario_of(scenario, options), options, ["runout.json", "runout.h5", *exports.FILES]
+    ) as work:
         from scenarios.runs.jobs import Job
 
         job, seconds = (
@@ -73,7 +82,9 @@ def runout(scenario: Source, **options: Unpack[Options]) -> Result:
             math.ceil(work.scenario.runout.max_duration_s),
         )
         run = work.workshop.one(job, "Seconds", seconds)
-        return work.finish("runout", run.summary, run)
+        result = work.finish("runout", run.summary, run)
+        exports.write_exports(work.folder)
+        return result
 
 
 def require_bridges(scenario: Scenario) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import backanalysis.inversion
 from backanalysis.inversion.answers import Strength
 from backanalysis.inversion.inference import Knowledge
+from backanalysis.inversion.observations import Observations, match_record
 from backanalysis.inversion.prior import Array, SafetyCurve, make_prior
 from backanalysis.inversion.surrogate import fit_surrogate
 from rockbridge.session import Session
@@ -17,6 +18,7 @@ from scenarios.build.timeline import Timeline
 from scenarios.errors import RunError
 from scenarios.fingerprint import fingerprint
 from scenarios.progress import progress
+from scenarios.readers.monitoring import Record
 from scenarios.runs.jobs import Job
 from scenarios.schema.scenario import Scenario
 from scenarios.store import Run
@@ -35,6 +37,16 @@ def creep_job(scenario: Scenario, timeline: Timeline, unknowns: Array) -> Job:
         "slide.persistence_growth_per_m": growth,
     }
     return Job("creep", scenario.changed(changes), timeline.varied(gain, drainage))
+
+
+def observations(work: Session, record: Record) -> Observations:
+    model = work.model
+    if model.summary["surface"] is None:
+        raise work.scenario.error(
+            "block", "no block rests on a sliding surface. Lay one on a fixed block"
+        )
+    on_slide = {name for name, station in model.summary["stations"].items() if station["on_slide"]}
+    return match_record(work.scenario, work.timeline, record, on_slide, model.arrays["direction"])
 
 
 def learn(work: Session, sweep: Run) -> Knowledge:

@@ -10,7 +10,7 @@ from typing import Any
 import h5py
 from numpy.typing import NDArray
 
-from scenarios.errors import InputError
+from scenarios.errors import InputError, RunError
 
 FORMAT, FORMAT_VERSION = "rockbridge", 1
 
@@ -25,6 +25,12 @@ class Run:
     def failure(self) -> str | None:
         """Why the simulation broke down, if it did. It then says nothing about the slope."""
         return self.summary.get("failure")
+
+    def require(self, what: str) -> dict[str, Any]:
+        """The summary of a run that must not have failed."""
+        if self.failure:
+            raise RunError(f"{what} broke down: {self.failure}")
+        return self.summary
 
 
 def encode(run: Run) -> bytes:

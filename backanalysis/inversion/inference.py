@@ -72,6 +72,8 @@ def judge(known: Knowledge, seen: Observations) -> tuple[Verdict, Curve, Fit | N
 def infer(known: Knowledge, seen: Observations, network: Callable[[], "Network"]) -> Inference:
     """`network` is called only if the readings can be inverted."""
     verdict, curve, fit = judge(known, seen)
+    if seen.moving_outside:
+        verdict = Verdict("model_does_not_fit", seen.outside_reason)
     scenario, surrogate, prior, safety = known.scenario, known.surrogate, known.prior, known.safety
     summary: dict[str, Any] = {"verdict": verdict.name, "reason": verdict.reason}
     summary |= dict.fromkeys(("persistence", "cohesion_kpa", "friction_deg", "fos"))

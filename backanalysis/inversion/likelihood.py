@@ -32,9 +32,10 @@ def fit_likelihood(surrogate: Surrogate, prior: Prior, curve: Curve, seed: int) 
     spans = np.diff(curve.days.mean(axis=1))
     slow_mm = SLOW_SHARE * abs(curve.net_mm) * spans / spans.sum()
     nearest: tuple[float, Array, Array] = np.inf, seen_mm / np.sqrt(noise_mm2), 0 * seen_mm
+    tolerant = np.zeros(0)
 
     def log_likelihood(cube: Array) -> Array:
-        nonlocal nearest
+        nonlocal nearest, tolerant
         histories = surrogate.histories(prior.unknowns(cube))
         gain = np.exp(
             prior.station_scatter / np.sqrt(len(curve.station_gains)) * ndtri(cube[:, -2:-1])
@@ -45,6 +46,7 @@ def fit_likelihood(surrogate: Surrogate, prior: Prior, curve: Curve, seed: int) 
         size_both_mm2 = (size_mm2 + np.minimum(seen_mm**2, 4 * size_mm2)) / 2
         misfit = (seen_mm - model_mm) / np.sqrt(noise_mm2 + TOLERATED_PACE_ERROR**2 * size_both_mm2)
         squares = np.where(stands, (misfit**2).sum(axis=1), np.inf)
+        tolerant = np.maximum(-squares / 2, -1e9)
         if squares.min() < nearest[0]:
             nearest = squares.min(), misfit[squares.argmin()], model_mm[squares.argmin()]
         variance = (
@@ -57,7 +59,8 @@ def fit_likelihood(surrogate: Surrogate, prior: Prior, curve: Curve, seed: int) 
 
     cube = rng.uniform(1e-6, 1 - 1e-6, (DRAWS, len(UNKNOWNS) + 2))
     fitness = log_likelihood(cube)
-    log_evidence = float(logsumexp(fitness) - np.log(DRAWS))
+    # At the tolerated error the likelihood is broad enough for these draws to average it.
+    log_evidence = float(logsumexp(tolerant) - np.log(DRAWS))
     start = np.argsort(-(fitness + rng.gumbel(size=DRAWS)))[:WALKERS]
     cube, fitness, kept = cube[start], fitness[start], []
     for sweep in range(

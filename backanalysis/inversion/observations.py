@@ -12,6 +12,7 @@ from scenarios.readers.monitoring.record import vector_columns
 from scenarios.schema.scenario import Scenario
 
 LEAST_READINGS = 3
+OUTSIDE_MM = 20.0
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,11 @@ class Observations:
     fitted: tuple[str, ...]
     nets_mm: dict[str, Array]  # each fitted station's net movement, east, north and up
     notes: tuple[str, ...]
+    moving_outside: tuple[str, ...] = ()  # fitted stations that move, but are on no block
+
+    @property
+    def outside_reason(self) -> str:
+        return f"Station {self.moving_outside[0]} moves with the slide, but is outside this one."
 
 
 def match_record(
@@ -64,7 +70,17 @@ def match_record(
         raise scenario.error(
             "station", f"{problem}. The table has {', '.join(record.stations)}: name and place them"
         )
-    return Observations(series, tuple(nets_mm), nets_mm, tuple(notes))
+    # Ground beside a slide creeps a little too, so only a real share of its movement counts.
+    least_mm = max(OUTSIDE_MM, 0.5 * max(float(np.linalg.norm(net)) for net in nets_mm.values()))
+    outside = tuple(
+        station.name
+        for station in scenario.station
+        if station.fit
+        and station.name in series
+        and station.name not in on_slide
+        and np.subtract(*np.quantile(series[station.name].movement_mm, [0.9, 0.1])) > least_mm
+    )
+    return Observations(series, tuple(nets_mm), nets_mm, tuple(notes), outside)
 
 
 def _net_mm(record: Record, name: str, read: Array, moved_mm: Array, direction: Array) -> Array:

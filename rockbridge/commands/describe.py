@@ -139,6 +139,16 @@ def invert(result: Result) -> Iterator[str]:
         yield f"Report: {result['report']}"
 
 
+@with_caveats
+def rank(result: Result) -> Iterator[str]:
+    for surface in result["surfaces"]:
+        yield f"{surface['name']}: weight {surface['weight']:.2f}, {surface['verdict']}. {surface['reason']}"
+        if jpr := surface["persistence"]:
+            yield f"  JPR {jpr['median']:.3f} ({jpr['low']:.3f} to {jpr['high']:.3f}), safety factor {surface['fos']['median']:.3f}"
+        yield f"  If it fails: {surface['runout_m']:.0f} m from its toe, {surface['runout_width_m']:.0f} m wide"
+    yield f"The rock of {result['governing']} gets farthest out"
+
+
 def verify(result: Result) -> str:
     """A Markdown table, which reads as well in a terminal as on a page."""
     rows = [("Case", "What", "Exact", "Computed", "Error", "")]

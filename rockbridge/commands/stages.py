@@ -116,6 +116,7 @@ def register(app: typer.Typer) -> None:
             describe.invert,
             "Which persistence, safety and runout do my readings imply?",
         ),
+        ("rank", backward_command, describe.rank, "Which sliding surface explains my readings?"),
         ("runout", forward_command, describe.runout, "If it fails, where does the rock go?"),
     ):
         app.command(name, help=question)(make(name, words))

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from scenarios.build.slope import build_slope
-from scenarios.errors import InputError, RunError
+from scenarios.errors import InputError
 from scenarios.folder import Folder, replacing
 from scenarios.progress import progress
 from scenarios.runs.jobs import Job
@@ -58,8 +58,7 @@ class Workshop:
                 run = job.run(self.threads or usable_cores(), show)
                 show(ticks)
             self.keep(job.name, run)
-        if run.failure:
-            raise RunError(f"{job.scenario.source}: {label} broke down: {run.failure}")
+        run.require(f"{job.scenario.source}: the run")
         return run
 
     def many(self, jobs: Sequence[Job], label: str, arrays: bool = True) -> list[Run]:

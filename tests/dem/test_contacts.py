@@ -1,0 +1,158 @@
+"""Seeded properties of the contact search."""
+
+import itertools
+
+import numpy as np
+import pytest
+import shapely
+from numba.core.errors import TypingError
+from scipy.optimize import linprog
+from scipy.spatial.transform import Rotation
+from support import built, jointed_mass
+
+from dem import state
+from dem.geometry.shapes import block_meshes
+from dem.kernels.flags import builder, kernel
+from dem.loads.water import centred_planes
+from dem.stages.runout import TOLERANCE, run_out
+from dem.stages.shaking import Damping
+from scenarios.verification.bench import blocks, box, on_incline, run, tilted
+
+FLOOR = box((-30, 30), (-30, 30), (-5, 0))
+
+
+def prism(rng, sides, low, high, shift=(0, 0)):
+    angles = 2 * np.pi * (np.arange(sides) + rng.uniform(0, 0.4, sides)) / sides
+    ring = rng.uniform(1.5, 2.5) * np.c_[np.cos(angles), np.sin(angles)] + shift
+    return shapely.Polygon(ring), np.array([(*point, z) for point in ring for z in (low, high)])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_contact_areas_add_up_to_the_overlap_of_the_faces(seed):
+    rng = np.random.default_rng(seed)
+    lower, under = prism(rng, rng.integers(3, 8), 0, 1)
+    upper, over = prism(rng, rng.integers(3, 8), 1, 2, rng.uniform(-0.5, 0.5, 2))
+    joints = built(blocks([under, over], [FLOOR], 2600, 30))[0].joints
+    assert joints.area_m2[joints.on_surface].sum() == pytest.approx(lower.area)
+    assert joints.area_m2[~joints.on_surface].sum() == pytest.approx(lower.intersection(upper).area)
+
+
+def test_fresh_cut_rock_touches_at_faces_and_not_along_edges():
+    slope, solver = built(jointed_mass((4, 3, 3)))
+    inner = 3 * 3 * 3 + 4 * 2 * 3 + 4 * 3 * 2
+    assert (~slope.joints.on_surface).sum() == inner
+    assert (solver.contacts.bodies[:, state.REFERENCE] >= 0).sum() == inner + 4 * 3
+
+
+def largest_shared_ball_m(first, second):
+    planes = np.vstack([first, second])
+    return -linprog(
+        [0, 0, 0, -1], np.c_[planes[:, :3], np.ones(len(planes))], planes[:, 3], bounds=(None, None)
+    ).fun
+
+
+def test_the_fast_search_finds_every_overlap_that_brute_force_does():
+    slope, solver = built(jointed_mass((4, 3, 3), seed=1))
+    model, seen, checked = slope.model, set(), []
+
+    def compare(second):
+        if second in seen:
+            return
+        seen.add(second)
+        planes = []
+        for i in range(model.blocks):
+            own = centred_planes(model, i)
+            normals = own[:, :3] @ model.solids.axes[i] @ solver.rotation[i].T
+            planes.append(np.c_[normals, own[:, 3] + normals @ solver.position_m[i]])
+        found = {tuple(sorted(pair)) for pair in solver.contacts.bodies[:, :2].tolist()}
+        for a, b in itertools.combinations(range(model.blocks), 2):
+            near = (
+                np.linalg.norm(solver.position_m[a] - solver.position_m[b])
+                < model.solids.radius_m[[a, b]].sum()
+            )
+            radius_m = largest_shared_ball_m(planes[a], planes[b]) if near else -np.inf
+            if radius_m > 1e-4:
+                checked.append((a, b) in found)
+                # Neighbours that share only an edge may graze, well within the search's tolerance.
+                assert checked[-1] or 2 * radius_m < TOLERANCE * model.size_m[[a, b]].min() / 2
+            elif radius_m < -0.3:
+                assert (a, b) not in found
+
+    run_out(solver, slope.joints, Damping(0.3), 6.0, mapped=False, second_done=compare)
+    assert len(checked) > 30
+    assert np.mean(checked) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_overlap_depth_agrees_with_a_search_of_all_axes(seed):
+    rng = np.random.default_rng(seed)
+    shapes = [
+        Rotation.random(rng=rng).apply(rng.uniform(-1, 1, (12, 3))) + [9 * n, 0, 0]
+        for n in range(2)
+    ]
+    slope, solver = built(blocks(shapes, [], 2600, 30))
+    solver.position_m[1] = solver.position_m[0] + rng.normal(0, 0.4, 3)
+    solver.remove(np.zeros(2, bool))  # which lists the pairs again
+    own, owner, triangles = block_meshes(slope.model.shapes, 2)
+    points = np.einsum("vij,vj->vi", solver.rotation[owner], own) + solver.position_m[owner]
+    edges = (points[triangles] - points[np.roll(triangles, 1, axis=1)]).reshape(-1, 3)
+    axes = np.cross(edges[:, None], edges).reshape(-1, 3)
+    axes = axes[np.linalg.norm(axes, axis=1) > 1e-9]
+    along = points @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T
+    depth_m = (along[owner == 0].max(axis=0) - along[owner == 1].min(axis=0)).min()
+    assert solver.deepest_overlap()[0] == pytest.approx(max(depth_m, 0), abs=1e-6)
+
+
+def tiles():
+    return [
+        tilted(box((x, x + 1.5), (y, y + 1.5), (-3, 0)), 35)
+        for x in np.arange(-3, 15, 1.5)
+        for y in (-3, -1.5, 0, 1.5)
+    ]
+
+
+@pytest.mark.parametrize("ground", ["flush blocks", "overlapping blocks", "triangles"])
+def test_a_block_slides_across_seams_as_on_one_plane(ground, tmp_path):
+    tables = on_incline(35, 30) | {"runout": {"max_duration_s": 4}}
+    one_plane_m = run("runout", tables).summary["centre_of_mass_travel_m"]
+    if ground == "triangles":
+        x, y = np.meshgrid(np.arange(-6, 16.0), np.arange(-6, 7.0))
+        ripple = np.random.default_rng(0).uniform(-1e-7, 0, x.shape)  # so that no cell is flat
+        np.savetxt(
+            tmp_path / "plane.xyz",
+            np.c_[x.ravel(), y.ravel(), (ripple - x * np.tan(np.radians(35))).ravel()],
+        )
+        tables |= {"block": tables["block"][:1], "terrain": {"file": str(tmp_path / "plane.xyz")}}
+    else:
+        fixed = tiles() + (
+            [tile + tilted([0.6, 0.4, 0], 35) for tile in tiles()] if "over" in ground else []
+        )
+        tables["block"] = tables["block"][:1] + [
+            {"vertices": tile.tolist(), "fixed": True} for tile in fixed
+        ]
+    assert one_plane_m > 7
+    assert run("runout", tables).summary["centre_of_mass_travel_m"] == pytest.approx(
+        one_plane_m, rel=0.005
+    )
+
+
+def test_a_block_slides_across_flush_moving_blocks():
+    """Heavy ones, so that they stay put under it; on the same friction it stops as on one floor."""
+    bed = [box((x, x + 3), (-3, 3), (0, 3)) for x in range(-3, 15, 3)]
+    tables = blocks([box((-1, 1), (-1, 1), (3, 3.5)), *bed], [FLOOR], 2600, 30)
+    tables["block"][0]["velocity_m_s"] = [10, 0, 0]
+    poses = run("runout", tables).arrays["poses"]
+    assert poses[-1, 0, 0] - poses[0, 0, 0] == pytest.approx(
+        10**2 / (2 * 9.81 * np.tan(np.radians(30))), rel=0.01
+    )
+
+
+def test_kernels_cannot_allocate():
+    """That rests on a private flag of Numba's, without which they also count references."""
+
+    def allocate(count):
+        return np.zeros(count).sum()
+
+    assert builder(allocate)(3) == 0
+    with pytest.raises(TypingError):
+        kernel(lambda count: np.zeros(count).sum())(3)

@@ -80,6 +80,7 @@ def back_analysis(verdict, station, label):
         event = {"name": label, "days": 30, "runs": 20, "collapses": 20, "movement_mm": None}
         summary |= state | {
             "runout_m": estimate(52, 8),
+            "runout_members": [{"farthest_m": 56.0}, {"farthest_m": 71.0}],
             "runout_width_m": estimate(16, 2),
             "persistence_range": {"low": 0.812, "high": 0.984},
             "comparison": {"prior": estimate(0.94, 0.03), "fos_equals_one": None},

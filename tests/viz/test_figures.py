@@ -5,6 +5,7 @@ from PIL import Image
 
 from viz.check import write_check_picture
 from viz.figures.inversion import readings_figure
+from viz.figures.maps import LOOSE
 from viz.figures.section import draw_section
 from viz.figures.stereonet import Screening, pole_of
 from viz.results import Results
@@ -51,4 +52,4 @@ def test_check_draws_given_blocks_without_a_terrain(site, tmp_path):
     run.summary.update(face=None, joint_sets=[], crs=None)
     pixels = np.asarray(Image.open(site.save(tmp_path, {"check": run}, write_check_picture)), int)
     plan = pixels[: len(pixels) // 2, : pixels.shape[1] // 2]
-    assert (plan[..., 2] > plan[..., 0] + 40).mean() > 0.01
+    assert (plan[..., :3] == list(bytes.fromhex(LOOSE[1:]))).all(axis=2).sum() > 1000

@@ -3,11 +3,17 @@ import html
 import io
 import re
 import shutil
+from datetime import datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
+from backanalysis.forecast.settings import ForecastSettings
+from backanalysis.forecast.station import forecast_station
+from scenarios.readers.monitoring import read_monitoring
+from scenarios.schema.loads import Monitoring
 from viz.report import write_report
 
 BROWSERS = "chromium", "chromium-browser", "google-chrome", "chrome", "msedge"
@@ -27,7 +33,13 @@ def test_an_identified_slope_shows_its_answers_with_their_conditions(report):
     text = words(report)
     first = text[: text.index("If it fails")]
     assert "given this bridge strength and surface 0.937 0.927 to 0.947 0.950" in first
-    for expected in ("0.812 to 0.984", "Made up, above", "a warning on the fit", "in 20 of 20"):
+    for expected in (
+        "0.812 to 0.984",
+        "Made up, above",
+        "a warning on the fit",
+        "in 20 of 20",
+        "went 71 m",
+    ):
         assert expected in first
     for expected in ("a note on the readings", "ab12" * 16, "7 to 10", "file = readings.csv"):
         assert expected in text
@@ -44,8 +56,21 @@ def test_other_verdicts_show_no_answers(site, tmp_path, verdict, headline):
     text = words(
         site.save(tmp_path, {s: runs[s] for s in ("check", "sweep", "invert")}, write_report)
     )
-    assert headline in text and "These readings give no JPR" in text
+    assert headline in text and "These readings give no estimate" in text
     assert "0.937" not in text
+
+
+def test_a_forecasts_alarm_comes_before_the_answers(site, tmp_path):
+    days, table = np.arange(95), tmp_path / "readings.csv"
+    readings = {"date": np.datetime64("2024-01-01") + days, "P1_mm": -200 * np.log(1 - days / 100)}
+    pd.DataFrame(readings).to_csv(table, index=False)
+    record, naive = read_monitoring(table, Monitoring()), ForecastSettings(model="drift")
+    forecast = forecast_station(record, "P1", 3, naive, as_of=datetime(2024, 4, 4))
+    runs = {"invert": site.runs()["invert"]}
+    text = words(site.save(tmp_path, runs, lambda folder: write_report(folder, forecast)))
+    assert text.index("FAILURE INDICATED") < text.index("0.937")
+    assert f"2024-04-07 {forecast.forecast_mm['median'].iloc[-1]:.1f}" in text
+    assert f"{forecast.backtest['drift'][3]['rmse_mm']:.2f}" in text
 
 
 def test_without_opengl_the_report_is_whole_and_says_what_to_install(site, tmp_path, no_gl):
@@ -56,14 +81,14 @@ def test_without_opengl_the_report_is_whole_and_says_what_to_install(site, tmp_p
     assert "from the toe (a lower bound)" in words(report)
     pictures = re.findall(r'id="(?:before|after)" src="[^,]*,([^"]*)', report.read_text("utf-8"))
     before, after = (block_pixels(picture, np.s_[60:680, :1000]) for picture in pictures)
-    assert min(len(before), len(after)) > 2000
+    assert min(len(before), len(after)) > 5000
     assert after[:, 0].mean() > before[:, 0].mean() + 100
 
 
 def block_pixels(encoded, part=np.s_[:]):
-    """Rows and columns. Only the blocks are greener than they are red."""
+    """Rows and columns. The ground is never greener or bluer than it is red, as blocks are."""
     pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(encoded))), int)[part]
-    return np.argwhere(pixels[..., 1] > pixels[..., 0] + 20)
+    return np.argwhere(pixels[..., 1:3].max(axis=2) > pixels[..., 0] + 20)
 
 
 def test_the_player_works_offline_and_labels_stay_text(report, site):
@@ -90,7 +115,7 @@ def test_the_player_works_offline_and_labels_stay_text(report, site):
         at_end = blocks()
         page.fill("#time", "0")
         at_start = blocks()
-        assert min(len(at_start), len(at_end)) > 1000
+        assert min(len(at_start), len(at_end)) > 3000
         assert at_end[:, 0].mean() > at_start[:, 0].mean() + 100
 
         north = page.get_attribute("#north", "style")

@@ -24,6 +24,7 @@ INTENSITIES = {
     "deposit_m": "Mean deposit thickness, m",
 }
 MOST_LABELS = 15
+LONE_SHADE, LOOSE = 0.6, "#7fa6c9"  # of a single run's reach, and of given blocks
 MAP_PX = 400  # across the smallest map
 HALO = [withStroke(linewidth=3.2, foreground="white")]
 
@@ -47,7 +48,9 @@ def hazard_figure(results: Results) -> Figure | None:
         bar.minorticks_off()
     else:
         _overlay(axes, grid, _reach(grid), np.array([0, 2]))
-        axes.fill([], [], color=colormaps["YlOrRd"](0.25), label="Reached in one run")
+        axes.fill(
+            [], [], color=colormaps["YlOrRd"](LONE_SHADE), alpha=0.8, label="Reached in one run"
+        )
     axes.set_title("Where the rock goes, given failure", fontweight="bold")
     key_below(axes)
     footnote(figure, *_caveats(results, runs))
@@ -110,7 +113,8 @@ def _extent(grid: Grid) -> tuple[float, float, float, float]:
 
 
 def _overlay(axes: Axes, grid: Grid, values: Array, bounds: Array) -> Any:
-    colours = ListedColormap(colormaps["YlOrRd"](np.linspace(0.25, 1, len(bounds) - 1)))
+    shades = np.linspace(0.25, 1, len(bounds) - 1) if len(bounds) > 2 else [LONE_SHADE]
+    colours = ListedColormap(colormaps["YlOrRd"](shades))
     # Where a cell is finer than a pixel, a thin track must not drop out of the picture.
     cells_per_pixel = np.ptp(axes.get_xlim()) / min(grid.cell_m) / MAP_PX
     values = maximum_filter(np.nan_to_num(values), int(np.ceil(cells_per_pixel)))
@@ -137,7 +141,7 @@ def draw_site(axes: Axes, results: Results, grid: Grid | None, labels: bool = Tr
         rows, columns = np.nonzero(_reach(grid) > 0)
         shown.append(np.c_[grid.x_m[columns], grid.y_m[rows]])
     if (outline_m := results.outline_m) is not None:
-        axes.fill(*outline_m.T, fill=False, ec=INK, lw=1.4, label="Source", zorder=3)
+        axes.fill(*outline_m.T, fill=False, ec=INK, lw=1.4, label="Outline", zorder=3)
         shown.append(outline_m)
     names = {}
     for n, (name, line_m) in enumerate(results.assets.items()):
@@ -186,7 +190,7 @@ def label_points(axes: Axes, points: dict[str, Any]) -> None:
     """Each name takes the first place round its point that is inside the axes and still free."""
     span = np.array([np.ptp(axes.get_xlim()), np.ptp(axes.get_ylim())])
     corner = np.array([axes.get_xlim()[0], axes.get_ylim()[0]])
-    size_pt = axes.get_position().size * axes.figure.bbox.size * 72 / axes.figure.dpi
+    size_pt = np.multiply(axes.get_position().size, axes.figure.bbox.size) * 72 / axes.figure.dpi
     # In shares of the axes. The points themselves are taken.
     taken = [((np.asarray(point) - corner) / span, 3 / size_pt) for point in points.values()]
     for (at, _), name in zip(list(taken), points, strict=True):
@@ -264,7 +268,7 @@ def _given_blocks(axes: Axes, model: Run) -> Array:
     corners = scene.ground_m[scene.ground_triangles], scene.vertices_m(0)[scene.triangles]
     plans = [(corners_m + scene.origin_m)[..., :2] for corners_m in corners]
     for plan_m, colour, label in zip(
-        plans, (GROUND["Terrain"], "#7fa6c9"), ("Fixed", "Blocks at the start"), strict=True
+        plans, (GROUND["Terrain"], LOOSE), ("Fixed", "Blocks at the start"), strict=True
     ):
         axes.add_collection(PolyCollection(list(plan_m), color=colour, label=label, zorder=0))
     return np.concatenate(plans).reshape(-1, 2)

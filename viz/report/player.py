@@ -12,7 +12,7 @@ from viz.scene.meshes import COLOURINGS, GROUND, sharp_edges
 from viz.scene.view import View, palette
 
 # Together they keep the player under 19 MB of the page.
-MOST_VERTICES, MOST_GROUND_TRIANGLES, MOST_POSES = 100_000, 150_000, 300_000
+MOST_VERTICES, MOST_GROUND_TRIANGLES, MOST_POSES = 100_000, 250_000, 300_000
 MOST_FRAMES = 161
 
 
@@ -24,6 +24,7 @@ def player_data(view: View) -> dict[str, Any] | None:
     frames = scene.frames(min(MOST_FRAMES, MOST_POSES // len(scene.volume_m3)))
     ground_m, ground_triangles, kinds = scene.coarse_ground(MOST_GROUND_TRIANGLES)
     return {
+        "thinned": len(scene.ground_kind) > MOST_GROUND_TRIANGLES,
         "times": scene.time_s[frames].round(3).tolist(),
         "own": _packed(scene.own_m),
         "owner": _indices(scene.owner),

@@ -116,7 +116,7 @@ class Scene:
             kept = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
             if kept.sum() <= most:
                 return self.ground_m[first], triangles[kept], self.ground_kind[kept]
-            cell_m = max(1.4 * cell_m, np.sqrt(2 * np.ptp(self.ground_m, axis=0)[:2].prod() / most))
+            cell_m = max(1.25 * cell_m, np.sqrt(np.ptp(self.ground_m, axis=0)[:2].prod() / most))
 
     def blocks_at(self, points_m: Array) -> Array:
         """The block that each point is in, or least outside, at the start."""

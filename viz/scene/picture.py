@@ -54,9 +54,11 @@ def picture(view: View, frame: int, image: Array | None) -> Figure:
         figure.colorbar(colours, bar, orientation="horizontal")
         bar.set_title(COLOURINGS[view.look.colouring])
     _compass_and_scale(axes, view, wide_m)
+    gone = int(((scene.last_frame >= 0) & (scene.last_frame < frame)).sum())
+    left = f"Blocks that have left the map are not shown: {gone:,} so far." * (gone > 0)
     short_of = view.results.summary("runout").get("reach_is_lower_bound", False)
     lower = "The reach is a lower bound." * (frame > 0 and short_of)
-    footnote(figure, "One run of many possible." * (frame > 0), lower, view.results.remark)
+    footnote(figure, "One run of many possible." * (frame > 0), lower, left, view.results.remark)
     return figure
 
 

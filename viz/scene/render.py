@@ -58,7 +58,14 @@ class Renderer:
         rate = 1 / float(times_s[frames[1]])
         frames = sorted({*frames, len(times_s) - 1})
         size_px = SIZE_PX[0], SIZE_PX[1] + MARGIN_PX
-        film = write_frames(str(path), size_px, "rgba", fps=rate, output_params=["-r", "20"])
+        film = write_frames(
+            str(path),
+            size_px,
+            "rgba",
+            fps=rate,
+            output_params=["-r", "20"],
+            ffmpeg_log_level="error",
+        )
         film.send(None)
         with progress("Frames", len(frames)) as done, closing(film):
             for n, pixels in enumerate(self.pictures(frames, "rgba"), 1):

@@ -30,7 +30,7 @@ class Stage:
         eye_m = view.target_m + 2 * view.radius_m * view.toward
         plotter.enable_parallel_projection()
         plotter.camera_position = [eye_m, view.target_m, (0, 0, 1)]
-        plotter.camera.parallel_scale = view.half_height_m
+        plotter.camera.parallel_scale = view.half_height_m * (1.15 if window else 1)
 
     def cut(self, section_m: float | None) -> None:
         self.section_m, ground, left = section_m, self.ground, self.view.scene.left
@@ -70,8 +70,8 @@ class Stage:
                 (0, scene.time_s[-1]),
                 value=scene.time_s[self.frame],
                 title="Time after failure, s",
-                pointa=(0.25, 0.09),
-                pointb=(0.55, 0.09),
+                pointa=(0.25, 0.07),
+                pointb=(0.55, 0.07),
                 interaction_event="always",
                 **slider,
             )
@@ -83,8 +83,8 @@ class Stage:
             view.sides_m,
             value=view.sides_m[0] if self.section_m is None else self.section_m,
             title="Section, m left of the centre",
-            pointa=(0.62, 0.09),
-            pointb=(0.92, 0.09),
+            pointa=(0.62, 0.07),
+            pointb=(0.92, 0.07),
             **slider,
         )
         keys = "Given failure. Press c for the next colouring." * view.moves

@@ -11,7 +11,7 @@ from scenarios.errors import InputError
 from scenarios.store import Run, read_run
 
 Array = NDArray[Any]
-STAGES = "runout", "hazard", "invert", "sweep", "check"
+STAGES = "runout", "hazard", "invert", "sweep", "check", "rank"
 
 
 class Grid(NamedTuple):

@@ -1,6 +1,5 @@
 """The tables of a results folder, once for both the report and the workbook."""
 
-import json
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import PureWindowsPath
@@ -66,8 +65,7 @@ def answers(results: Results) -> list[Row]:
 
 
 def _back_analysis(results: Results) -> dict[str, Table]:
-    found, ranking = results.summary("invert"), results.path / "rank.json"
-    ranked = json.loads(ranking.read_text(encoding="utf-8")) if found and ranking.is_file() else {}
+    found, ranked = results.summary("invert"), results.summary("rank")
     name, persistence = Column("name", "Name"), Column("persistence", "JPR", ".3f", True)
     rows = answers(results)
     if rows and (wider := found.get("persistence_range")):
@@ -124,17 +122,18 @@ def _back_analysis(results: Results) -> dict[str, Table]:
             found.get("what_if", []),
         ),
         "Surfaces": Table(
-            f"Sliding surfaces. The one that governs is {ranked.get('governing')}"
-            if ranked.get("governing")
-            else "Sliding surfaces",
+            f"Sliding surfaces, by the likelihood fit. {ranked.get('governing')} runs out farthest",
             [
                 name,
-                Column("verdict", "Verdict"),
+                Column("reason", "Verdict"),
                 Column("weight", "Weight", ".0%"),
                 persistence,
-                Column("runout_m", "Runout given failure, m", ".0f", _estimated(ranked)),
+                Column("runout_m", "Runout given failure, m from its own toe", ".0f"),
             ],
-            ranked.get("surfaces", []),
+            [
+                row if row["verdict"] == "identified" else row | {"persistence": None}
+                for row in ranked.get("surfaces", ())
+            ],
         ),
         "Sweep": Table(
             "The sweep",
@@ -147,10 +146,6 @@ def _back_analysis(results: Results) -> dict[str, Table]:
             results.summary("sweep").get("cases", []),
         ),
     }
-
-
-def _estimated(ranked: Row) -> bool:
-    return any(isinstance(row.get("runout_m"), dict) for row in ranked.get("surfaces", ()))
 
 
 def _runout(results: Results) -> dict[str, Table]:

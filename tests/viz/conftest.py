@@ -131,7 +131,9 @@ def make_runs(verdict="identified", label="Road"):
     }
     outcomes = {0.8: "stable", 0.94: "creeping", 1.0: "collapsed"}
     cases = [{"persistence": k, "fos": 4.7 - 4 * k, "outcome": o} for k, o in outcomes.items()]
+    low = {"name": "Low", "verdict": "model_does_not_fit", "persistence": estimate(0.777, 0.01)}
     stages = {
+        "rank": ({"surfaces": [low | {"weight": 0.0}], "governing": "Low"}, {}),
         "check": (model, scene_arrays(1) | map_arrays() | {"outline_m": outline_m}),
         "sweep": ({"cases": cases}, {"1/along_mm": np.arange(61.0)[:, None]}),
         "invert": back_analysis(verdict, station, label),

@@ -43,7 +43,8 @@ def test_an_identified_slope_shows_its_answers_with_their_conditions(report):
         assert expected in first
     for expected in ("a note on the readings", "ab12" * 16, "7 to 10", "file = readings.csv"):
         assert expected in text
-    assert "someone" not in text
+    assert "Low, runs out farther" in first
+    assert "0.777" not in text and "someone" not in text
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ UNBREAKABLE_PA = 1e15
 
 @dataclass(frozen=True)
 class Roughness:
-    """Barton-Bandis friction, tan(base + JRC log10(JCS / normal stress)), on `share` of the area."""
+    """Barton-Bandis friction, tan(base + JRC log10(JCS / stress)), on `share` of the area."""
 
     base_deg: float
     jrc: float

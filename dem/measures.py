@@ -20,7 +20,7 @@ class Energy(NamedTuple):
     kinetic_j: float = 0.0
     elastic_j: float = 0.0
     contact_loss_j: float = 0.0  # friction, viscosity and dashpots
-    damping_loss_j: float = 0.0
+    damping_loss_j: float = 0.0  # drag, and what blocks took off the map
 
     @property
     def imbalance(self) -> float:
@@ -88,18 +88,6 @@ def elastic_energy_j(solver: Solver) -> float:
     return float((squares / np.where(springs > 0, springs, np.inf)).sum() / 2)
 
 
-def kinetic_energy_j(solver: Solver) -> Array:
-    motion, traits = solver.blocks.motion[:-1], solver.blocks.traits[:-1]
-    lightness = np.where(traits[:, s.LIGHTNESS] > 0, traits[:, s.LIGHTNESS], np.inf)
-    moving = (
-        traits[:, s.MASS]
-        / lightness
-        * np.einsum("ij,ij->i", solver.velocity_m_s, solver.velocity_m_s)
-    )
-    turning = np.einsum("ij,ij->i", solver.spin_rad_s, motion[:, s.MOMENTUM : s.MOMENTUM + 3])
-    return np.asarray(moving + turning) / 2
-
-
 class Audit:
     """The energy balance from now on, within one stage."""
 
@@ -109,7 +97,7 @@ class Audit:
 
     def _totals(self) -> Array:
         work, damped, heat = self._solver.blocks.ledger.sum(axis=0)
-        kinetic = kinetic_energy_j(self._solver).sum()
+        kinetic = self._solver.kinetic_j.sum()
         return np.array([work, kinetic, elastic_energy_j(self._solver), heat, damped])
 
     def energy(self) -> Energy:
@@ -118,7 +106,7 @@ class Audit:
     def check(self) -> None:
         """Stop a run in which the blocks move with more energy than they were ever given."""
         solver = self._solver
-        kinetic = kinetic_energy_j(solver)
+        kinetic = solver.kinetic_j
         given_j = (
             abs(solver.blocks.ledger[:, s.WORK_DONE].sum() - self._start[0])
             + self._start[1:3].sum()

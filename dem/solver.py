@@ -45,7 +45,7 @@ STILL = Shaking(np.zeros((1, 3)))
 
 
 class Solver:
-    """Three ways keep a step stable, and `begin` picks one: scale masses, cap stiffness, or neither."""
+    """A step is kept stable by scaling masses, capping stiffness or shortening it: see `begin`."""
 
     def __init__(self, model: Model, thread_count: int = 1) -> None:
         self.model = model
@@ -93,6 +93,19 @@ class Solver:
     @property
     def present(self) -> Array:
         return self.blocks.traits[:-1, s.PRESENT] > 0
+
+    @property
+    def kinetic_j(self) -> Array:
+        """Of each block, at its scaled mass if it has one."""
+        motion, traits = self.blocks.motion[:-1], self.blocks.traits[:-1]
+        lightness = np.where(traits[:, s.LIGHTNESS] > 0, traits[:, s.LIGHTNESS], np.inf)
+        moving = (
+            traits[:, s.MASS]
+            / lightness
+            * np.einsum("ij,ij->i", self.velocity_m_s, self.velocity_m_s)
+        )
+        turning = np.einsum("ij,ij->i", self.spin_rad_s, motion[:, s.MOMENTUM : s.MOMENTUM + 3])
+        return np.asarray(moving + turning) / 2
 
     @property
     def heat_j(self) -> float:
@@ -150,7 +163,7 @@ class Solver:
     def set_materials(
         self, materials: Sequence[Material], clock_step_s: float | None = None
     ) -> None:
-        """Change strengths. To a viscous joint a step lasts `clock_step_s`, or else its true time."""
+        """Change strengths. To a viscous joint a step lasts `clock_step_s`, if that is given."""
         self.materials, self._clock_step_s = tuple(materials), clock_step_s
         self.table = tabulate_materials(materials, clock_step_s or self.dials.step_s)
 
@@ -174,6 +187,7 @@ class Solver:
 
     def remove(self, chosen: Array) -> None:
         """Take blocks out of the model. They stay where they are, and touch nothing."""
+        self.blocks.ledger[chosen, s.LOST_TO_DAMPING] += self.kinetic_j[chosen]
         self.blocks.traits[:-1][chosen, s.LIGHTNESS :] = 0
         self.blocks.motion[:-1][chosen, s.VELOCITY : s.ROTATION] = 0
         self.blocks.motion[:-1][chosen, s.MOMENTUM :] = 0

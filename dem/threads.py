@@ -3,6 +3,8 @@
 Each thread fills its own slots, so the bits are the same at any thread count.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import prange
 
@@ -21,8 +23,14 @@ BLOCKS_PER_BATCH = 64  # the search's cost is uneven, so threads take turns at s
 
 
 @inline
+def _signed(part: int) -> Any:
+    """A `prange` counts unsigned, and that with a signed number makes a float."""
+    return np.int64(part)
+
+
+@inline
 def _share(count: int, part: int, parts: int) -> tuple[int, int]:
-    return count * np.int64(part) // parts, count * (np.int64(part) + 1) // parts
+    return count * _signed(part) // parts, count * (_signed(part) + 1) // parts
 
 
 @threaded
@@ -37,7 +45,7 @@ def advance_threaded(
     steps_since_search: int,
     parts: int,
 ) -> tuple[int, bool]:
-    count, slots, unseen = len(blocks.ledger), np.int64(contacts.link_start[-1]), np.empty(parts)
+    count, slots, unseen = len(blocks.ledger), _signed(contacts.link_start[-1]), np.empty(parts)
     for step in range(steps):
         for part in prange(parts):
             first, end = _share(slots, part, parts)
@@ -67,7 +75,7 @@ def list_pairs_threaded(
     for part in prange(parts):
         bins = frame, start, members, spheres
         needs[part] = list_pairs(
-            blocks, bins, atlas, old, new, skin_m, scratch, np.int64(part), parts
+            blocks, bins, atlas, old, new, skin_m, scratch, _signed(part), parts
         )
     return int(max(needs))
 
@@ -85,7 +93,7 @@ def refresh_pairs_threaded(
 ) -> None:
     count, parts = len(pairs.spans), len(work)
     for part in prange(parts):
-        for first in range(np.int64(part) * BLOCKS_PER_BATCH, count, parts * BLOCKS_PER_BATCH):
+        for first in range(_signed(part) * BLOCKS_PER_BATCH, count, parts * BLOCKS_PER_BATCH):
             end = min(first + BLOCKS_PER_BATCH, count)
             refresh_pairs(
                 shapes, blocks, pairs, contacts, table, dials, work[part], first, end, newcomers

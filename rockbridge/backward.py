@@ -126,7 +126,7 @@ def _invert(
     work.finish("sweep", sweep.summary, sweep)
     known = learn(work, sweep)
     inference = infer(known, seen, lambda: trained_network(work, known))
-    summary = inference.summary | {
+    summary: Result = inference.summary | {
         "runout_m": None,
         "runout_width_m": None,
         "published": scenario.published,
@@ -156,6 +156,9 @@ def _invert(
         summary["runout_m"] = next_run_estimate([run.summary["distance_m"] for run in runouts])
         summary["runout_width_m"] = next_run_estimate([run.summary["width_m"] for run in runouts])
     if short := sum(run.summary["reach_is_lower_bound"] for run in runouts):
-        warning = f"in {short} of {len(runouts)} runouts rock left the map or was still moving, so their reach is a lower bound"
+        warning = (
+            f"in {short} of {len(runouts)} runouts rock left the map or was still moving, so their "
+            "reach is a lower bound"
+        )
         summary["warnings"] = [*summary.get("warnings", ()), warning]
     return work.finish("invert", summary, Run(summary, arrays, model.settings)), runouts

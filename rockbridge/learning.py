@@ -80,16 +80,23 @@ def learn(work: Session, sweep: Run) -> Knowledge:
             for k in persistence
             if low <= k <= high
         ]
-        unknowns = np.vstack([*swept, prior.design(scenario.inversion.runs, scenario.seed)])
+        extra = prior.design(
+            scenario.inversion.runs,
+            safety,
+            timeline,
+            scenario.slide.fast_strength_gain,
+            scenario.seed,
+        )
+        unknowns = np.vstack([*swept, extra])
         runs = work.workshop.many(
             [creep_job(scenario, timeline, row) for row in unknowns], "Creep window"
         )
         good = [n for n, run in enumerate(runs) if not run.failure]
         _require_most(len(good), [run.failure for run in runs if run.failure])
-        changes = [
-            timeline.day_of(c.date)
-            for c in (*scenario.excavation, *scenario.anchor, *scenario.surcharge)
+        dates = [
+            c.date for key in ("excavation", "anchor", "surcharge") for c in getattr(scenario, key)
         ]
+        changes = [timeline.day_of(date) for date in dates]
         fitted = np.array([station.fit for station in scenario.station])
         surrogate = fit_surrogate(
             [runs[n] for n in good], unknowns[good], timeline, prior, changes, fitted
@@ -107,7 +114,8 @@ def trained_network(work: Session, known: Knowledge) -> "Network":
     assert known.surrogate is not None
     sources = sorted(Path(backanalysis.inversion.__file__).parent.glob("*.py"))
     code = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
-    name = f"network-{fingerprint([astuple(part) for part in (known.surrogate, known.safety, known.prior)], work.scenario.seed, code)}"
+    lessons = [astuple(part) for part in (known.surrogate, known.safety, known.prior)]
+    name = f"network-{fingerprint(lessons, work.scenario.seed, code)}"
     if stored := work.workshop.stored(name):
         return Network.restored(stored)
     with progress("Training the LSTM", ROUNDS) as show:

@@ -21,11 +21,11 @@ MAIN = "[slide]"
 
 
 def rank_surfaces(work: Session, record: Record) -> Run:
-    """Weights are posterior chances, with all surfaces alike beforehand. JPRs are the likelihood's."""
+    """Weights are posterior chances, from equal prior ones. JPRs are the likelihood fit's."""
     names = [None, *(other.name for other in work.scenario.alternative)]
     cases = [work.scenario.changed({"slide.alternative": name}) for name in names]
     sessions = [replace(work, scenario=case, model=inspect(case, work.timeline)) for case in cases]
-    rows = []
+    rows: list[dict[str, Any]] = []
     for name, session in zip(names, sessions, strict=True):
         say(f"Surface {name or MAIN}")
         rows.append({"name": name or MAIN} | _weigh(session, record))

@@ -82,7 +82,9 @@ def session(
 ) -> Iterator[Session]:
     """Check all input, then open the folder. `files` are those that the command will write."""
     from dem import is_compiled
+    from scenarios.build.slope import build_slope
     from scenarios.build.timeline import build_timeline
+    from scenarios.runs.history import dated_shots
     from scenarios.runs.inspection import inspect
     from scenarios.runs.workshop import Workshop
 
@@ -94,6 +96,8 @@ def session(
     if not is_compiled():
         say("Compiling the engine. This takes about a minute, once.")
     model = inspect(scenario, timeline)
+    if dated:
+        dated_shots(scenario, build_slope(scenario), timeline)
     with Folder(Path(options.get("out") or Path("results") / safe_name(scenario.name))) as folder:
         folder.claim(files)
         yield Session(

@@ -56,7 +56,7 @@ def _plain(value: Any) -> Any:
         ]
         return [value.suffix.lower(), file_digest(value), *beside]
     if isinstance(value, np.ndarray):
-        return hashlib.sha256(np.ascontiguousarray(value)).hexdigest()
+        return hashlib.sha256(value.tobytes()).hexdigest()
     if isinstance(value, datetime.date):
         return value.isoformat()
     raise TypeError(f"cannot fingerprint a {type(value).__name__}")

@@ -58,7 +58,8 @@ def read_run(path: Path, arrays: bool = True) -> Run:
                 raise InputError(f"{path}: it is HDF5, but not a result of rockbridge")
             if (found := file.attrs["format_version"]) > FORMAT_VERSION:
                 raise InputError(
-                    f"{path}: its format is {found}, and this release reads {FORMAT_VERSION}. Upgrade rockbridge"
+                    f"{path}: its format is {found}, and this release reads {FORMAT_VERSION}. "
+                    "Upgrade rockbridge"
                 )
             run = Run(json.loads(file["summary"][()]), {}, json.loads(file["settings"][()]))
 

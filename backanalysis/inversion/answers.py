@@ -14,7 +14,6 @@ from backanalysis.inversion.prior import (
     DRAINAGE,
     GAIN,
     GROWTH,
-    PERSISTENCE,
     VISCOSITY,
     Array,
     SafetyCurve,
@@ -61,7 +60,7 @@ def next_run_estimate(values: Sequence[float]) -> Estimate:
 
 @dataclass(frozen=True)
 class Strength:
-    """The sliding surface's mean cohesion (kPa) and friction coefficient, at either end of the JPR."""
+    """The sliding surface's mean cohesion (kPa) and friction coefficient, at JPRs of 0 and 1."""
 
     intact: tuple[float, float]
     broken: tuple[float, float]
@@ -112,7 +111,7 @@ def stages(
     shift: Array,
     dates: Array,
 ) -> list[dict[str, Any]]:
-    """The state at the end of each stretch of the record, and its safety at that stretch's highest head."""
+    """The state at the end of each stretch of the record, and its safety at its mean head."""
     ends = np.unique(np.linspace(0, len(curve.days) - 1, MOST_STAGES + 1).round().astype(int))
     days = (
         np.append(curve.days[0, 0], curve.days[ends[1:], -1])
@@ -123,9 +122,9 @@ def stages(
     rows = []
     for first, last in itertools.pairwise(days):
         state = state_on(last, fit, surrogate, safety, 0 * shift)[:, 0]
-        peaks_m = surrogate.heads_m[:, first : last + 1].max(axis=1)
+        means_m = surrogate.heads_m[:, first : last + 1].mean(axis=1)
         head_m = fit.unknowns[:, GAIN] * np.interp(
-            fit.unknowns[:, DRAINAGE], surrogate.drainages, peaks_m
+            fit.unknowns[:, DRAINAGE], surrogate.drainages, means_m
         )
         row = {
             "start": str(dates[first]),
@@ -162,8 +161,10 @@ def dominant_unknown(fit: Fit, persistence: Array) -> tuple[dict[str, float], st
 def best_sample(fit: Fit, persistence: Array, wanted: float) -> Array:
     """The likeliest unknowns among those whose persistence is nearest to `wanted`."""
     near = np.argsort(np.abs(persistence - wanted))[: len(persistence) // 20]
-    best = fit.unknowns[near[fit.log_likelihood[near].argmax()]].copy()
-    best[PERSISTENCE] = round(best[PERSISTENCE], 5)
+    chosen = near[fit.log_likelihood[near].argmax()]
+    best = fit.unknowns[chosen].copy()
+    # The engine's stations move just as their blocks do, so their common gain becomes viscosity.
+    best[VISCOSITY] /= fit.station_gain[chosen]
     return best
 
 

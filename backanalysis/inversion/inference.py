@@ -25,7 +25,7 @@ LEAST_RATIO = 0.05  # a station that moves less than this share of the slip says
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What the simulations of one slope have taught. It serves any readings within their calendar."""
+    """What the simulations of one slope have taught. It serves any readings in their calendar."""
 
     scenario: Scenario
     dates: Array
@@ -63,7 +63,10 @@ def judge(known: Knowledge, seen: Observations) -> tuple[Verdict, Curve, Fit | N
         return verdict, curve, None
     if surrogate is None:
         low, high = known.safety.fos.min(), known.safety.fos.max()
-        reason = f"The slope moves, but no simulated one creeps: their safety factors run from {low:.2f} to {high:.2f}."
+        reason = (
+            "The slope moves, but no simulated one creeps: their safety factors run from "
+            f"{low:.2f} to {high:.2f}."
+        )
         return Verdict("model_does_not_fit", reason), curve, None
     fit = fit_likelihood(surrogate, known.prior, curve, scenario.seed)
     return by_fit(curve, fit, known.dates), curve, fit
@@ -129,7 +132,7 @@ def infer(known: Knowledge, seen: Observations, network: Callable[[], "Network"]
     }
     low, median, high = (summary["persistence"][key] for key in ("low", "median", "high"))
     if not low <= np.median(by_likelihood) <= high:
-        # Two methods that share every assumption disagree, so neither interval can be trusted alone.
+        # Two methods that share every assumption disagree, so neither can be trusted alone.
         pooled = np.append(found["persistence"], np.quantile(by_likelihood, QUANTILES))
         pooled_fos = np.append(found["fos"], np.quantile(state[:, 1], QUANTILES))
         summary |= known.strength.estimates(pooled) | {"fos": answers.estimate(pooled_fos)}

@@ -19,6 +19,7 @@ SLOW_SHARE = 0.1  # of the mean pace: a pace is never known better than as a sha
 class Fit:
     unknowns: Array  # (samples, UNKNOWNS) of the posterior
     slip_mm: Array  # (samples, knots)
+    station_gain: Array  # (samples,) how much more than their blocks all stations move
     log_likelihood: Array  # (samples,)
     log_evidence: float
     misfit: Array  # (intervals,) of the nearest history: readings less model, in standard errors
@@ -34,13 +35,16 @@ def fit_likelihood(surrogate: Surrogate, prior: Prior, curve: Curve, seed: int) 
     nearest: tuple[float, Array, Array] = np.inf, seen_mm / np.sqrt(noise_mm2), 0 * seen_mm
     tolerant = np.zeros(0)
 
+    def station_gain(cube: Array) -> Array:
+        scatter = prior.station_scatter / np.sqrt(len(curve.station_gains))
+        return np.asarray(np.exp(scatter * ndtri(cube[:, len(UNKNOWNS)])))
+
     def log_likelihood(cube: Array) -> Array:
         nonlocal nearest, tolerant
         histories = surrogate.histories(prior.unknowns(cube))
-        gain = np.exp(
-            prior.station_scatter / np.sqrt(len(curve.station_gains)) * ndtri(cube[:, -2:-1])
+        model_mm = station_gain(cube)[:, None] * np.diff(
+            mean_at(histories.movement_mm, surrogate.knots, curve.days)
         )
-        model_mm = gain * np.diff(mean_at(histories.movement_mm, surrogate.knots, curve.days))
         stands = histories.collapse_day >= np.floor(curve.days[-1, -1])
         size_mm2 = model_mm**2 + slow_mm**2
         size_both_mm2 = (size_mm2 + np.minimum(seen_mm**2, 4 * size_mm2)) / 2
@@ -79,5 +83,10 @@ def fit_likelihood(surrogate: Surrogate, prior: Prior, curve: Curve, seed: int) 
     samples = np.concatenate(kept)
     unknowns = prior.unknowns(samples)
     return Fit(
-        unknowns, surrogate.histories(unknowns).slip_mm, samples[:, -1], log_evidence, *nearest[1:]
+        unknowns,
+        surrogate.histories(unknowns).slip_mm,
+        station_gain(samples),
+        samples[:, -1],
+        log_evidence,
+        *nearest[1:],
     )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import qmc
 
+from scenarios.build.timeline import Timeline
 from scenarios.schema.scenario import Scenario
 
 Array = NDArray[Any]
@@ -54,9 +55,19 @@ class Prior:
             least + (most - least) * np.maximum(2 * cube[:, GROWTH] - 1, 0),
         ]
 
-    def design(self, runs: int, seed: int) -> Array:
-        """Unknowns for the extra simulations: a Latin hypercube."""
-        return self.unknowns(qmc.LatinHypercube(len(UNKNOWNS), rng=seed).random(runs))
+    def design(
+        self, runs: int, safety: SafetyCurve, timeline: Timeline, fast_gain: float, seed: int
+    ) -> Array:
+        """Unknowns for the extra simulations: a Latin hypercube over slopes that would creep."""
+        cube = qmc.LatinHypercube(len(UNKNOWNS), rng=seed).random(runs)
+        unknowns = self.unknowns(cube)
+        peaks_m = timeline.head_m(unknowns[:, GAIN], unknowns[:, DRAINAGE]).max(axis=0)
+        wanted = np.interp(cube[:, PERSISTENCE], [0, 1], [1.02, 1 / (1 + fast_gain)])
+        wanted += safety.loss_per_m * (peaks_m - safety.head_m)
+        unknowns[:, PERSISTENCE] = np.clip(
+            [safety.persistence_at(fos) for fos in wanted], *self.window
+        )
+        return unknowns
 
 
 def make_prior(scenario: Scenario, curve: SafetyCurve, moving: Array, from_rain: bool) -> Prior:

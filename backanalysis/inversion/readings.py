@@ -42,7 +42,7 @@ class Curve:
 def summarise(
     stations: dict[str, Series], ratios: dict[str, float], noise_mm: float | None, scatter: float
 ) -> Curve:
-    """`ratios` is each station's movement per slip in the model, and `scatter` the doubt in that."""
+    """`ratios` is each station's movement per slip in the model; `scatter` is its doubt."""
     notes = []
     noise_mm = noise_mm or float(np.median([_noise_mm(series) for series in stations.values()]))
     clean = {name: _without_outliers(series, noise_mm) for name, series in stations.items()}
@@ -50,7 +50,7 @@ def summarise(
         if dropped := len(series.days) - len(clean[name].days):
             notes.append(f"{name}: {dropped} stray readings were left out of the fit")
 
-    # Each station reads gain * slip + offset. The fullest record starts the curve; the rest join it.
+    # Each station reads gain * slip + offset. The fullest record starts the curve.
     days = np.unique(np.concatenate([series.days for series in clean.values()]))
     sums, weights, gains = np.zeros(len(days)), np.zeros(len(days)), {}
     for name in sorted(clean, key=lambda name: -len(clean[name].days)):

@@ -42,7 +42,7 @@ class Histories(NamedTuple):
 class Surrogate:
     heads_m: Array  # (DRAINAGES, days + 1) at the scenario's gain
     drainages: Array  # (DRAINAGES,) their factors
-    scales: Array  # the window's middle and half width, a head, a slip, a rate at the scenario's viscosity
+    scales: Array  # the window's middle and half width, a head, a slip and a daily rate
     weights: Array  # (TERMS + 1,) of the overstress's terms, then the width of its onset
     by_day: Array  # (days,) what levels and dated changes add to the overstress
     blasts: (
@@ -170,7 +170,7 @@ def fit_surrogate(
         ]
     )
     k = np.minimum(unknowns[which, PERSISTENCE] + unknowns[which, GROWTH] * slip_mm / 1e3, 1.0)
-    terms = _terms.py_func((k - scales[0]) / scales[1], head_m / scales[2], slip_mm / scales[3])  # type: ignore[attr-defined]
+    terms = _terms.py_func((k - scales[0]) / scales[1], head_m / scales[2], slip_mm / scales[3])
     dated = _dated_terms(timeline, change_days)
     design = np.c_[np.stack(np.broadcast_arrays(*terms), axis=1), dated[days]]
     weights, width = _fit_overstress(design[calm], rate[calm] / fast)

@@ -28,7 +28,7 @@ def _misfit(reason: str) -> Verdict:
 def at_sight(
     curve: Curve, nets_mm: dict[str, Array], direction: Array, scatter: float
 ) -> Verdict | None:
-    """What the readings show without any fitting. `nets_mm` is each station's net movement vector."""
+    """What the readings show unfitted. `nets_mm` is each station's net movement vector."""
     still_mm = max(LEAST_MOVEMENT_MM, 3 * curve.net_error_mm)
     for name, net in nets_mm.items():
         length_mm = float(np.linalg.norm(net))
@@ -36,11 +36,13 @@ def at_sight(
             off_deg = np.degrees(np.arccos(np.clip(net @ direction / length_mm, -1, 1)))
             if off_deg > 135:
                 return _misfit(
-                    f"Station {name} has moved {length_mm:.0f} mm uphill, which no simulated slope does."
+                    f"Station {name} has moved {length_mm:.0f} mm uphill, which no simulated slope "
+                    "does."
                 )
             if off_deg > STRAY_DEG:
                 return _misfit(
-                    f"Station {name} moves {off_deg:.0f} degrees away from the way that the model slides."
+                    f"Station {name} moves {off_deg:.0f} degrees away from the way that the model "
+                    "slides."
                 )
     if curve.net_mm < -still_mm:
         return _misfit(
@@ -58,13 +60,15 @@ def at_sight(
             return _misfit(f"One station has moved {most_mm:.0f} mm while the others stand still.")
         return Verdict(
             "upper_bound_only",
-            f"The slope is not slipping: it has moved {curve.net_mm:.1f} mm, which is within the noise or under {LEAST_MOVEMENT_MM:g} mm.",
+            f"The slope is not slipping: it has moved {curve.net_mm:.1f} mm, which is within the "
+            f"noise or under {LEAST_MOVEMENT_MM:g} mm.",
         )
     gains = curve.station_gains
     most, least = max(gains, key=gains.__getitem__), min(gains, key=gains.__getitem__)
     if gains[most] > gains[least] * np.exp(STRAY_STATION_SIGMAS * np.sqrt(2) * max(scatter, 0.1)):
         return _misfit(
-            f"Against its block in the model, station {most} moves {gains[most] / max(gains[least], 1e-3):.1f} times "
+            f"Against its block in the model, station {most} moves "
+            f"{gains[most] / max(gains[least], 1e-3):.1f} times "
             f"as much as {least}: they are not on one sliding mass."
         )
     return None
@@ -80,7 +84,8 @@ def by_fit(curve: Curve, fit: Fit, dates: Array) -> Verdict:
     ]
     return _misfit(
         f"No simulated slope moves like this. From {first} to {last} the readings move "
-        f"{np.diff(curve.movement_mm)[worst]:.0f} mm, and the nearest simulation {fit.nearest_mm[worst]:.0f} mm."
+        f"{np.diff(curve.movement_mm)[worst]:.0f} mm, and the nearest simulation "
+        f"{fit.nearest_mm[worst]:.0f} mm."
     )
 
 

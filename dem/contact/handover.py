@@ -70,7 +70,7 @@ def write_contact(
     size_m: float,
     margin_m: float,
 ) -> bool:
-    """Fill slot `c` from the patch between block `a` and shape `b`. True if it must be redone soon."""
+    """Fill slot `c` from the patch of block `a` and shape `b`. True if it must be redone soon."""
     motion, bodies, points = blocks.motion, contacts.bodies, contacts.points
     ground = len(motion) - 1
     on_ground, body_b = b >= ground, min(b, ground)

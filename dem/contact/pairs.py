@@ -29,7 +29,7 @@ Grid = tuple[Array, Array, Array, Array]  # see `sort_into_grid`
 
 @builder
 def sort_into_grid(motion: Array, traits: Array, cell_m: float) -> Grid:
-    """Bin the blocks: (corner, cell size and counts), each cell's start, its blocks, their spheres."""
+    """Returns (corner, cell size and counts), each cell's start, its blocks, their spheres."""
     count = len(motion) - 1
     frame, high = np.full(7, np.inf), np.full(3, -np.inf)
     for i in range(count):
@@ -173,7 +173,7 @@ def list_pairs(
 
 @builder
 def repack(pairs: Pairs, contacts: Contacts, marks: Array) -> None:
-    """Put the contacts of listed pairs in the pairs' order, which suits the cache; free the rest."""
+    """Put listed pairs' contacts in the pairs' order, which suits the cache; free the rest."""
     bodies, points = contacts.bodies, contacts.points
     target, used = np.full(len(bodies), -1), 0
     for i in range(len(pairs.spans)):

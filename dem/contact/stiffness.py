@@ -106,7 +106,7 @@ def measure_strain(
     first: int,
     end: int,
 ) -> None:
-    """Bound the strain of CHANGED blocks `first` to `end`, with inverse inertias times `turning_share`."""
+    """Bound the strain of the CHANGED blocks, with inverse inertias times `turning_share`."""
     motion, bodies, points, ground = (
         blocks.motion,
         contacts.bodies,

@@ -69,7 +69,7 @@ def cut_blocks(
     finest_scale: float,
     seed: int,
 ) -> tuple[list[Cell], float]:
-    """About `blocks` blocks, and the factor (at least `finest_scale`) on spacings that gave them."""
+    """About `blocks` blocks, and the factor (at least `finest_scale`) on the spacings."""
     volume = source_volume_m3(pits, terrain)
     size_m = (volume / blocks) ** (1 / 3)
     pitch_m = (volume / max(blocks * SAMPLES_PER_BLOCK, 20_000)) ** (1 / 3)
@@ -107,7 +107,7 @@ def cut_blocks(
 def _columns(
     pit: Pit, terrain: Heightfield, pitch_m: float, rng: np.random.Generator
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """Upright lines through a pit's rock: plan, floor, roof, the terrain's height and its normal."""
+    """Upright lines through a pit's rock: plan, floor, roof, the terrain's height and normal."""
     corners = boundary(pit.planes).vertices
     lines = (
         np.arange(low, high, pitch_m)

@@ -61,9 +61,9 @@ def dig(terrain: Heightfield, pits: Sequence[Pit], terrain_material: int) -> Fac
         for p, solid in enumerate(solids):
             cutters[p] = _boxes_meet(group.min(axis=1), group.max(axis=1), solid.vertices)
         parts.append(facets_of(group[~cutters.any(axis=0)], terrain_material))
-        for f in np.flatnonzero(cutters.any(axis=0)):
+        for f in np.flatnonzero(cutters.any(axis=0)).tolist():
             pieces = [group[f]]
-            for p in np.flatnonzero(cutters[:, f]):
+            for p in np.flatnonzero(cutters[:, f]).tolist():
                 pieces = subtract(pieces, pits[p].planes, np.array([0, 0, -LIFT_M]))
             parts.append(facets_of(pieces, terrain_material))
 
@@ -71,7 +71,7 @@ def dig(terrain: Heightfield, pits: Sequence[Pit], terrain_material: int) -> Fac
     for p, (pit, solid) in enumerate(zip(pits, solids, strict=True)):
         for face, plane in enumerate(solid.planes):
             pieces = [solid.polygon(face)]
-            for other in np.flatnonzero(_boxes_meet(lows, highs, pieces[0])):
+            for other in np.flatnonzero(_boxes_meet(lows, highs, pieces[0])).tolist():
                 if other != p:
                     pieces = subtract(pieces, pits[other].planes, LIFT_M * pit.planes[plane, :3])
             walls = [part[::-1] for piece in pieces for part in terrain.divide(piece)[0]]
@@ -97,7 +97,7 @@ def expose(
         for face, plane in enumerate(fixed[b][solid.planes]):
             pieces = [solid.polygon(face)]
             lift = plane[:3] * min(100 * LIFT_M, touch_m.min() / 10)
-            for other in np.flatnonzero(_boxes_meet(lows, highs, pieces[0])):
+            for other in np.flatnonzero(_boxes_meet(lows, highs, pieces[0])).tolist():
                 if other != b:
                     pieces = subtract(pieces, fixed[other], lift)
                 if other < b:  # of two faces in one plane, the first block's stays
@@ -105,7 +105,7 @@ def expose(
             gaps_m = np.minimum.reduceat(all_corners @ plane[:3] - plane[3], starts)
             touched = any(
                 _touches(piece, moving[m], touch_m[m])
-                for m in np.flatnonzero(gaps_m < touch_m)
+                for m in np.flatnonzero(gaps_m < touch_m).tolist()
                 for piece in pieces
             )
             parts.append(facets_of(pieces, surface_material if touched else other_material))

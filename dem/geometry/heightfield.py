@@ -67,7 +67,7 @@ class Heightfield:
         return cells[flat], triangles[np.isfinite(triangles).all(axis=(1, 2))]
 
     def divide(self, polygon: Array) -> tuple[list[Array], list[Array]]:
-        """The parts of a convex polygon under and over the surface, split only near the crossing."""
+        """The parts of a convex polygon under and over the surface, split only where it crosses."""
         if not wider_than(polygon, HAIR_M):
             return [], []
         u, v = (polygon[:, :2] @ self.axes.T).T
@@ -85,7 +85,8 @@ class Heightfield:
         if not (most_m > 0).any() or (cover_m <= 0).all():
             return [], [polygon]
 
-        under, over = [], []
+        under: list[Array] = []
+        over: list[Array] = []
         if i1 > i0 or j1 > j0:
             if i1 - i0 >= j1 - j0:
                 line = np.array([[*self.axes[0], 0.0, self.u_m[(i0 + i1 + 1) // 2]]])

@@ -39,7 +39,7 @@ def _face(planes: Array, live: Array, f: int, corners: Array, labels: Array) -> 
         spoke = along(centre, u if k % 2 == 0 else v, 2 * REACH_M * (1 if k < 2 else -1))
         set_row(corners[0], k, 0, spoke)
         labels[0, k] = -1
-    count = np.int64(4)
+    count = 4 + 0 * f  # not a constant, for which the callee would be compiled once more
     for g in range(len(planes)):
         if g == f or not live[g]:
             continue

@@ -115,7 +115,8 @@ def stepped_floors(
         front[:, 2] = np.fmax(terrain.sample(front)[0], stairs.outlet[2])
         offset_m = (front @ tread).max()
         line = stairs.outlet * [1, 1, 0] + (left_m + right_m) / 2 * across - back_m[:, None] * out
-        ground_m, below, start_m = terrain.sample(line)[0], [], 0.0
+        ground_m, start_m = terrain.sample(line)[0], 0.0
+        below: list[Wall] = []
         while True:
             line[:, 2] = (offset_m - line[:, :2] @ tread[:2]) / tread[2]
             floor = [

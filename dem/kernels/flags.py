@@ -16,7 +16,7 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a helper into its callers: once for each type, where `njit` would for each constant."""
+    """Compile a helper into its callers: once a type, where `njit` would once a constant."""
     return cast(Function, register_jitable(_nrt=False, forceinline=True, **_COMMON)(function))
 
 

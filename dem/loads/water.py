@@ -42,7 +42,7 @@ class Seepage:
         where = bodies.T.ravel(), np.tile(point, 2)
         self._area_m2 = coo_array((np.tile(area_m2, 2), where), (blocks + 1, len(push))).tocsr()
 
-        # Rain stands to one height over the sliding surface, but not above the ground or the outlet.
+        # Rain stands one height over the surface, but not above the ground, and is out at the toe.
         self._rise_m, self._most_m = np.zeros(len(push)), np.zeros(len(push))
         base = joints.on_surface[of_joint] & (np.abs(normals[:, 2]) > 0.1)
         if base.any():
@@ -77,7 +77,7 @@ def submerged(model: Model, level_m: float) -> tuple[Array, Array]:
     solids = model.solids
     depth_m = level_m - solids.centre_m[:, 2]
     volume, arms = solids.volume_m3 * (depth_m > 0), np.zeros((model.blocks, 3))
-    for i in np.flatnonzero(np.abs(depth_m) < solids.radius_m):
+    for i in np.flatnonzero(np.abs(depth_m) < solids.radius_m).tolist():
         solid = boundary(np.vstack([centred_planes(model, i), [0, 0, 1, depth_m[i]]]))
         if len(solid.planes) >= 4:
             volume[i], arms[i], _ = moments(solid.vertices, solid.loop_start, solid.loops)
@@ -94,7 +94,7 @@ def centred_planes(model: Model, block: int) -> Array:
 
 
 def tops_of_blocks_m(model: Model, points_m: Array) -> tuple[Array, Array]:
-    """The top of the highest block over each point, and that block; else the point's height and -1."""
+    """The top of the highest block over each point, and that block; else its own height and -1."""
     tops_m, highest, plan = (
         points_m[:, 2].copy(),
         np.full(len(points_m), -1),

@@ -29,10 +29,10 @@ class Programme:
     """What happens, by day from the start. Events come at the beginning of their day."""
 
     water: Sequence[Water]  # at the start, then at the end of each day
+    damping: Damping  # during tremors
     materials_after: Callable[[float], Sequence[Material]]  # a mean slip of the surface, in metres
     tremors: Mapping[int, Sequence[Tremor]] = field(default_factory=dict)
     excavations: Mapping[int, Array] = field(default_factory=dict)  # (blocks,) which are dug away
-    damping: Damping = Damping(0.1)
     refinement: float = 1.0  # times the derived number of steps a day
     shortcuts: bool = True  # see dem.stages.calm
 

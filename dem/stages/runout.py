@@ -39,7 +39,7 @@ class Runout:
 
 
 def runout_step_s(model: Model) -> float:
-    """The step whose springs keep overlaps to a few percent of a block, in the pile and on impact."""
+    """The step whose springs keep overlaps to a few percent of a block, piled or on impact."""
     size_m = model.typical_size_m
     layers = max(model.blocks ** (1 / 3), 12.0)
     floor_m = model.atlas.corners[:, 2].min(initial=model.solids.centre_m[:, 2].min())

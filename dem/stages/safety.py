@@ -35,7 +35,7 @@ class Safety:
 def factor_of_safety(settled: Solver, rough: bool = False) -> Safety:
     """Bracket the factor from a settled state that carries its loads. The state is left as it is.
 
-    A `rough` bracket widens with the square of a factor above 1, where its last digits decide nothing.
+    A `rough` bracket widens with the square of a factor above 1, where digits decide nothing.
     """
     materials = [material.static() for material in settled.materials]
     safety = _bracket(settled, materials, rough)

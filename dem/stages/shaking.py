@@ -28,7 +28,7 @@ class Damping(NamedTuple):
 
 
 def sinusoid(peak_m_s: float, frequency_hz: float, cycles: float, direction: Array) -> Shaking:
-    """Ground velocity `peak * sin(2 pi f t)` along `direction`, for a whole number of half cycles."""
+    """Ground velocity `peak * sin(2 pi f t)` along `direction`, for whole half cycles."""
     phase = (
         np.arange(round(2 * cycles) * SAMPLES_PER_CYCLE // 2 + 1) * 2 * np.pi / SAMPLES_PER_CYCLE
     )

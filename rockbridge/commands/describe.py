@@ -32,7 +32,10 @@ def with_caveats(lines: Callable[[Result], Iterable[str]]) -> Callable[[Result],
 @with_caveats
 def check(result: Result) -> Iterator[str]:
     sizes = result["block_size_m"]
-    yield f"{result['blocks']:,} blocks of {sizes['least']:.3g} to {sizes['most']:.3g} m, {result['volume_m3']:,.0f} m3 in all"
+    yield (
+        f"{result['blocks']:,} blocks of {sizes['least']:.3g} to {sizes['most']:.3g} m, "
+        f"{result['volume_m3']:,.0f} m3 in all"
+    )
     if result["joint_sets"]:
         sets = ", ".join(
             f"{s['name']} {s['dip_deg']:.0f}/{s['dip_direction_deg']:03.0f}"
@@ -69,7 +72,10 @@ def fos(result: Result) -> Iterator[str]:
     if result["fos_limit_equilibrium"] is not None:
         yield f"By limit equilibrium, for sliding alone: {result['fos_limit_equilibrium']:.3f}"
     if result["mechanism"]:
-        yield f"Mechanism: {result['mechanism']}; {result['moving_blocks']} blocks move and {result['toppling_blocks']} of them topple"
+        yield (
+            f"Mechanism: {result['mechanism']}; {result['moving_blocks']} blocks move and "
+            f"{result['toppling_blocks']} of them topple"
+        )
     yield f"Failure means that {result['criterion']}"
     yield from _health(result)
 
@@ -77,7 +83,10 @@ def fos(result: Result) -> Iterator[str]:
 @with_caveats
 def simulate(result: Result) -> Iterator[str]:
     when = "after" if result["outcome"] == "collapsed" else "up to"
-    yield f"{result['outcome'].capitalize()} {when} {result['last_date']}; the surface had slipped {result['surface_slip_mm']:.1f} mm"
+    yield (
+        f"{result['outcome'].capitalize()} {when} {result['last_date']}; the surface had slipped "
+        f"{result['surface_slip_mm']:.1f} mm"
+    )
     yield from _stations(result)
     yield from _health(result)
 
@@ -98,7 +107,8 @@ def sweep(result: Result) -> Iterator[str]:
             if case["outcome"] == "creeping" and "surface_slip_mm" in case
             else ""
         )
-        yield f"{case['persistence']:5.3f}  {factor:>13}  {case['outcome']}{slip} {case.get('cause', '')}".rstrip()
+        cause = f": {case['cause']}" if "cause" in case else ""
+        yield f"{case['persistence']:5.3f}  {factor:>13}  {case['outcome']}{slip}{cause}"
     yield f"{result['runs']} runs, {result['reused']} reused, {result['failed']} failed"
 
 
@@ -106,13 +116,20 @@ def sweep(result: Result) -> Iterator[str]:
 def runout(result: Result) -> Iterator[str]:
     least = "at least " if result["reach_is_lower_bound"] else ""
     yield (
-        f"If it fails, the leading 5% reaches {least}{result['distance_m']:.1f} m from the toe and the "
+        f"If it fails, the leading 5% reaches {least}{result['distance_m']:.1f} m from the toe and "
+        "the "
         f"farthest block {result['farthest_m']:.1f} m"
     )
-    yield f"The deposit is {result['width_m']:.1f} m wide, with its front at a height of {result['front_elevation_m']:.1f} m"
+    yield (
+        f"The deposit is {result['width_m']:.1f} m wide, with its front at a height of "
+        f"{result['front_elevation_m']:.1f} m"
+    )
     yield f"The centre of mass travels {result['centre_of_mass_travel_m']:.2f} m"
     yield f"{'At rest' if result['at_rest'] else 'Still moving'} after {result['duration_s']:g} s"
-    yield f"Of {result['blocks']:,} blocks, {result['blocks_left_map']} left the map and {result['blocks_lost']} went through the ground"
+    yield (
+        f"Of {result['blocks']:,} blocks, {result['blocks_left_map']} left the map and "
+        f"{result['blocks_lost']} went through the ground"
+    )
     yield from _health(result)
 
 
@@ -121,10 +138,14 @@ def invert(result: Result) -> Iterator[str]:
     yield f"Verdict: {result['verdict']}. {result['reason']}"
     for key, (label, form) in ANSWERS.items():
         if value := result[key]:
-            yield f"  {label:24}{value['median']:>8{form}}   90%: {value['low']:{form}} to {value['high']:{form}}"
+            yield (
+                f"  {label:24}{value['median']:>8{form}}   90%: {value['low']:{form}} to "
+                f"{value['high']:{form}}"
+            )
     if wider := result.get("persistence_range"):
         yield (
-            "The JPR is given this bridge strength and surface. Over plausible values of both it is "
+            "The JPR is given this bridge strength and surface. Over plausible values of both it "
+            "is "
             f"{wider['low']:.3f} to {wider['high']:.3f}."
         )
     if advice := result.get("advice"):
@@ -142,10 +163,19 @@ def invert(result: Result) -> Iterator[str]:
 @with_caveats
 def rank(result: Result) -> Iterator[str]:
     for surface in result["surfaces"]:
-        yield f"{surface['name']}: weight {surface['weight']:.2f}, {surface['verdict']}. {surface['reason']}"
+        yield (
+            f"{surface['name']}: weight {surface['weight']:.2f}, {surface['verdict']}. "
+            f"{surface['reason']}"
+        )
         if jpr := surface["persistence"]:
-            yield f"  JPR {jpr['median']:.3f} ({jpr['low']:.3f} to {jpr['high']:.3f}), safety factor {surface['fos']['median']:.3f}"
-        yield f"  If it fails: {surface['runout_m']:.0f} m from its toe, {surface['runout_width_m']:.0f} m wide"
+            yield (
+                f"  JPR {jpr['median']:.3f} ({jpr['low']:.3f} to {jpr['high']:.3f}), safety factor "
+                f"{surface['fos']['median']:.3f}"
+            )
+        yield (
+            f"  If it fails: {surface['runout_m']:.0f} m from its toe, "
+            f"{surface['runout_width_m']:.0f} m wide"
+        )
     yield f"The rock of {result['governing']} gets farthest out"
 
 
@@ -186,4 +216,7 @@ def _stations(result: Result) -> Iterator[str]:
 def _health(result: Result) -> Iterator[str]:
     if rockfalls := result.get("rockfall_blocks"):
         yield f"{len(rockfalls)} blocks come loose on their own, as rockfalls"
-    yield f"Energy imbalance {result['energy']['imbalance']:+.1%}; largest overlap {1e3 * result['max_overlap_m']:.2g} mm"
+    yield (
+        f"Energy imbalance {result['energy']['imbalance']:+.1%}; largest overlap "
+        f"{1e3 * result['max_overlap_m']:.2g} mm"
+    )

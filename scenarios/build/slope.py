@@ -72,7 +72,7 @@ class Slope:
         return Solver(replace(self.model, materials=self.materials(scenario)), threads)
 
     def locate(self, position: tuple[float, ...]) -> tuple[int, Array]:
-        """The block that a point of the site is on (or the number of blocks), and its local place."""
+        """The block that a point of the site is on (else their count), and its local place."""
         geometry, model = self.geometry, self.model
         point = np.append(position, np.inf)[:3] - geometry.origin
         if geometry.ground and (geometry.outline or len(position) == 2):  # a prism stands on a pole

@@ -57,7 +57,7 @@ class Timeline:
         )
 
     def day_of(self, date: datetime.date | None) -> int:
-        """Days from the start; far before it for no date, and for any date if there is no calendar."""
+        """Days from the start; far before it for no date, or where there is no calendar."""
         return (date - self.start).days if date and self.start else -MAX_DAYS
 
 
@@ -119,7 +119,8 @@ def build_timeline(scenario: Scenario, readings: Record | None = None) -> Timeli
 
 
 def _read_water(water: Water) -> tuple[dict[str, pd.Series], tuple[str, ...]]:
-    series, notes = {}, []
+    series: dict[str, pd.Series] = {}
+    notes = []
     for key in ("rain", "piezometer", "level"):
         if path := getattr(water, key):
             from scenarios.readers.rain import read_head, read_rain

@@ -1,6 +1,7 @@
 """An ensemble of runouts as one map. Everything on it is given that the slope fails."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from scenarios.store import Run
 
 
 def hazard_of(runouts: Sequence[Run]) -> Run:
-    """The share of runs that reach each place, the worst that any does there, and the mean deposit."""
+    """The share of runs that reach each place, the worst of any there, and the mean deposit."""
     first, assets = runouts[0], []
     for rows in zip(*(run.summary["assets"] for run in runouts), strict=True):
         arrivals_s = [row["arrival_s"] for row in rows if row["arrival_s"] is not None]
@@ -27,7 +28,7 @@ def hazard_of(runouts: Sequence[Run]) -> Run:
             }
             | worst
         )
-    arrays = {}
+    arrays: dict[str, Any] = {}
     if "map/reached" in first.arrays:
         arrays = {f"map/{name}": first.arrays[f"map/{name}"] for name in ("x_m", "y_m", "ground_m")}
         arrays["map/probability"] = np.mean(

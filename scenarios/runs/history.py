@@ -30,8 +30,8 @@ def locate_stations(scenario: Scenario, slope: Slope) -> tuple[Array, Array]:
 
 
 def launch_of(scenario: Scenario) -> tuple[Array, Array] | None:
-    moving = [(b.velocity_m_s, np.radians(b.spin_deg_s)) for b in scenario.block if not b.fixed]
-    return tuple(np.array(moving).transpose(1, 0, 2)) if np.any(moving) else None  # type: ignore[return-value]
+    moving = np.array([(b.velocity_m_s, b.spin_deg_s) for b in scenario.block if not b.fixed])
+    return (moving[:, 0], np.radians(moving[:, 1])) if moving.any() else None
 
 
 def dated_shots(scenario: Scenario, slope: Slope, timeline: Timeline) -> dict[int, list[Shot]]:

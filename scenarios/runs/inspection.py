@@ -91,8 +91,6 @@ def inspect(scenario: Scenario, timeline: Timeline) -> Run:
         "warnings": warnings,
     }
     arrays = scene_arrays(slope) | (raster.arrays() if (raster := slope.raster(scenario)) else {})
-    if geometry.outline:
-        arrays["outline_m"] = np.array(geometry.outline.exterior.coords)
     if geometry.poles is not None:
         arrays["joint_poles"] = geometry.poles
     return Run(summary, arrays, stored_settings(scenario))
@@ -119,7 +117,8 @@ def _geometry_warnings(slope: Slope) -> list[str]:
         warnings.append("no block rests on a sliding surface")
     elif np.linalg.norm(descent(joints, model.blocks)) < math.sin(math.radians(LOCKED_BELOW_DEG)):
         warnings.append(
-            "the mass is kinematically locked: it cannot slide out in one piece. Its toe is buried, "
+            "the mass is kinematically locked: it cannot slide out in one piece. Its toe is "
+            "buried, "
             "its outline narrows downhill, or its surface is level or curved. It can fail only by "
             "breaking or toppling, so its safety factor may be far above that of the real slope"
         )

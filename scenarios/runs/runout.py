@@ -84,6 +84,7 @@ def runout_run(
             "speed_m_s": runout.speeds_m_s.astype(np.float32),
             "released": released,
             "left_map": runout.left_map,
+            "lost": runout.lost,
         }
     )
     return Run(summary, arrays)

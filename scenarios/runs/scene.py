@@ -17,7 +17,12 @@ def scene_arrays(slope: Slope) -> dict[str, Array]:
     own, owner, triangles = block_meshes(model.shapes, model.blocks)
     quats = Rotation.from_matrix(model.solids.axes).as_quat(scalar_first=True)
     places = np.array([kind.place for kind in slope.catalogue.kinds])[facets.materials]
-    return {
+    outline = (
+        {"outline_m": np.array(slope.geometry.outline.exterior.coords)}
+        if slope.geometry.outline
+        else {}
+    )
+    return outline | {
         "block_vertices_m": own,
         "vertex_block": owner,
         "block_triangles": triangles,

@@ -1,5 +1,7 @@
 """The sweep of the sliding surface's persistence."""
 
+from typing import Any
+
 from scenarios.build.timeline import Timeline
 from scenarios.runs.jobs import Job, stored_settings
 from scenarios.runs.workshop import Workshop
@@ -15,7 +17,8 @@ def sweep_persistence(scenario: Scenario, timeline: Timeline, workshop: Workshop
     safeties = [Job("wet_fos", case, timeline) for case in cases]
     histories = [Job("creep", case, timeline) for case in cases] if timeline.days else []
     runs = workshop.many(histories + safeties, "Sweep")
-    rows, arrays, reused = [], {}, 0
+    rows, reused = [], 0
+    arrays: dict[str, Any] = {}
     for n, value in enumerate(values):
         safety, history = runs[len(histories) + n], runs[n]
         row = {"persistence": value, "fos": safety.summary.get("fos")}

@@ -6,7 +6,6 @@ import numpy as np
 import shapely
 
 from dem.loads.water import centred_planes
-from dem.measures import kinetic_energy_j
 from dem.solver import Solver
 from scenarios.build.terrain import Array, Raster
 from scenarios.schema.scenario import Scenario
@@ -48,7 +47,7 @@ class Tracks:
             return
         self._next_step = solver.steps + LEAST_STEPS
         speed = np.sqrt(np.einsum("ij,ij->i", solver.velocity_m_s, solver.velocity_m_s))
-        np.maximum(self._peaks, [kinetic_energy_j(solver), speed], out=self._peaks)
+        np.maximum(self._peaks, [solver.kinetic_j, speed], out=self._peaks)
         gone = solver.position_m - self._marked_at
         gone_m = np.sqrt(np.einsum("ij,ij->i", gone, gone))
         due = np.flatnonzero(solver.present if every_block else gone_m > STRIDE * self._size_m)
@@ -125,7 +124,7 @@ class Tracks:
         """The thickness of solid rock, by scattering each block's volume over points inside it."""
         solver, rng = self._solver, np.random.default_rng(0)
         model, deposit_m = solver.model, np.zeros(raster.z_m.shape)
-        for i in np.flatnonzero(solver.present):
+        for i in np.flatnonzero(solver.present).tolist():
             planes, radius_m = centred_planes(model, i), model.solids.radius_m[i]
             wanted = np.clip(30 * self._size_m[i] ** 2 / raster.cell_m.prod(), 30, 1e4)
             tries = rng.uniform(

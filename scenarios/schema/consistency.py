@@ -25,6 +25,13 @@ def _check_geometry(scenario: Scenario) -> None:
     for table in ("zone", "earthwork"):
         if getattr(scenario, table) and terrain is None:
             raise scenario.error(table, "it needs a [terrain]. Add one")
+    spaced = {f"joint_set[{n}]": item.spacing_m for n, item in enumerate(scenario.joint_set, 1)}
+    if scenario.joint_survey:
+        spaced["joint_survey"] = scenario.joint_survey.spacing_m
+    for key, (least_m, most_m) in spaced.items():
+        if least_m < 1e-3 or most_m > 100 * least_m:
+            mend = "Keep it over 1 mm, and a range within a factor of 100"
+            raise scenario.error(f"{key}.spacing_m", f"its least value is too small. {mend}")
     for n, asset in enumerate(scenario.asset, 1):
         if (asset.line is None) == (asset.outline is None):
             raise scenario.error(f"asset[{n}]", "give exactly one of line and outline")

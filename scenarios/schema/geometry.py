@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Discriminator, Field, Tag
 
-from scenarios.readers.settings import LengthUnit, TerrainFile
+from scenarios.readers.settings import BenchedCut, LengthUnit, TerrainFile
 from scenarios.schema.rock import Plane
 from scenarios.schema.values import (
     Azimuth,
@@ -79,6 +79,8 @@ class Asset(Section):
 class Terrain(TerrainFile):
     """The ground before the slide: one of `file`, `cut` and `profile`."""
 
+    cut: BenchedCut | None = None
+    """A benched cut, in place of a file."""
     profile: Profile | None = None
     """A cross-section, in place of a file."""
     friction_deg: FrictionAngle | None = None

@@ -18,7 +18,7 @@ class Monitoring(TableLayout):
     file: Path | None = None
     """CSV or a workbook."""
     noise_mm: Positive | None = None
-    """The standard error of one reading. Default: from the record's scatter, or 2 if it is short."""
+    """The standard error of one reading. Default: the record's scatter, or 2 if it is short."""
 
 
 class Calendar(Section):
@@ -82,11 +82,11 @@ class Blast(Wave):
     distance_m: Positive | None = None
     """From the charge to the slide, if its position is not known."""
     accelerogram: Path | None = None
-    """A table of `time_s` with `east_m_s2`, `north_m_s2` and `up_m_s2`, or with one `along_m_s2`."""
+    """A table of `time_s` with `east_m_s2`, `north_m_s2` and `up_m_s2`, or `along_m_s2`."""
 
 
 class Blasting(Wave):
-    """What all blasts share. Peak velocity = site constant x (distance / charge ^ root) ^ -decay."""
+    """What all blasts share. Peak velocity = constant x (distance / charge ^ root) ^ -decay."""
 
     log: Path | None = None
     """A table of blasts, which join the typed ones."""

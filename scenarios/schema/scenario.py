@@ -108,7 +108,7 @@ class Inversion(Section):
     """For the wider range of the JPR: the bridges' cohesion is within this factor either way."""
     depth_factor: Number = Field(default=1.4, ge=1, le=3)
     """The same for the depth of the sliding surface."""
-    runs: int = Field(default=32, ge=8, le=2000)
+    runs: int = Field(default=24, ge=8, le=2000)
     """Simulations added inside the range of JPR where the slope creeps."""
 
 

@@ -186,7 +186,7 @@ def _rocking() -> tuple[float, float]:
 
 def _restitution(damping_ratio: float) -> float:
     """At 10 m/s, so that gravity adds next to nothing during the impact."""
-    tables = blocks([box((-1, 1), (-1, 1), (0.01, 0.51))], [FLOOR], 2600, 30) | {
+    tables: Tables = blocks([box((-1, 1), (-1, 1), (0.01, 0.51))], [FLOOR], 2600, 30) | {
         "blasting": {"damping_ratio": damping_ratio}
     }
     tables["block"][0]["velocity_m_s"] = [0, 0, -10]

@@ -207,7 +207,7 @@ def wedge(
     apex = line * height / line[2]
     require(apex @ n_face < 0 < apex @ n_top, "the line must leave through the face and the top")
     crest = np.array([np.linalg.solve([n, n_face, n_top], [0, 0, apex @ n_top]) for n in joints])
-    normals = np.array([n * np.sign(n @ p) for n, p in zip(joints, crest[::-1])])
+    normals = np.array([n * np.sign(n @ p) for n, p in zip(joints, crest[::-1], strict=True)])
     area_a, area_b = (float(np.linalg.norm(np.cross(apex, p))) / 2 for p in crest)
     volume = abs(float(np.linalg.det([apex, *crest]))) / 6
     pressure = WATER_DENSITY * g * height / 6 if saturated else 0.0
@@ -280,7 +280,7 @@ def goodman_bray(
     def rectangles(bottoms: Array, tops: Array) -> Array:
         local = [
             [(i * width, lo), ((i + 1) * width, lo), ((i + 1) * width, hi), (i * width, hi)]
-            for i, (lo, hi) in enumerate(zip(bottoms, tops))
+            for i, (lo, hi) in enumerate(zip(bottoms, tops, strict=True))
         ]
         return np.asarray(np.array(local) @ np.array([[c, s], [-s, c]]), dtype=np.float64)
 

@@ -1,6 +1,6 @@
 """Cases of equilibrium: planes, wedges, step paths and toppling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -106,17 +106,17 @@ def wedge_case(
 
 
 def _wedges() -> Iterator[Case]:
-    factor, tables = wedge_case(
+    exactly, first = wedge_case(
         (40, 130), (60, 220), (90, 180), (0, 0), 1.0, (33.36, 33.36), (0, 0), 2000
     )
     what = "Wedge: friction angle at which it slides, degrees"
     yield Case(
         "W1",
         what,
-        atan(tan(33.36) / factor),
-        lambda t=tables: atan(tan(33.36) / fos(t)),
+        atan(tan(33.36) / exactly),
+        lambda: atan(tan(33.36) / fos(first)),
         allowance=0.3,
-    )  # type: ignore[misc]
+    )
     hoek = (45, 105), (70, 235), (65, 185), (12, 195), 40.0, (30, 20), (24e3, 48e3), 2560
     for name, what, (factor, tables) in (
         ("W2", "dry", wedge_case(*hoek)),
@@ -182,7 +182,7 @@ def _critical_tilt(height: float) -> float:
 
 
 def toppling_case(
-    heights: list[float], width: float, step: float, base_dip: float, friction: float
+    heights: Sequence[float], width: float, step: float, base_dip: float, friction: float
 ) -> tuple[exact.Toppling, Tables]:
     """A Goodman-Bray slope, as deep along the strike as its columns are wide."""
     slope = exact.goodman_bray(heights, width, step, base_dip, friction, 2500)
@@ -199,7 +199,7 @@ def _toppling() -> Iterator[Case]:
     shape = [*range(4, 41, 4), *range(34, 3, -6)], 10.0, 1.0, 30.0
     (steady, first), (failing, second), (marginal, third) = (
         toppling_case(*shape, angle) for angle in (40, 33.0239, 38.6598)
-    )  # type: ignore[arg-type]
+    )
 
     def toe_force_n_m() -> float:
         def with_force(force_n_m: float) -> float:

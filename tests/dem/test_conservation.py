@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 from support import built, jointed_mass, moved
 
 from dem import state
-from dem.measures import Audit, elastic_energy_j, kinetic_energy_j
+from dem.measures import Audit, elastic_energy_j
 from dem.solver import Solver, UnstableError
 from dem.stages.runout import run_out
 from dem.stages.shaking import Damping
@@ -39,7 +39,7 @@ def test_collisions_keep_momentum_and_never_gain_energy(seed):
     solver = colliding(seed)
     before, energies = momenta(solver), []
     for _ in range(40):
-        energies.append(kinetic_energy_j(solver).sum() + elastic_energy_j(solver))
+        energies.append(solver.kinetic_j.sum() + elastic_energy_j(solver))
         solver.run(50)
     assert momenta(solver) == pytest.approx(before, abs=1e-9 * solver.model.mass_kg.sum())
     assert energies[-1] < 0.8 * energies[0]
@@ -52,7 +52,7 @@ def test_a_rockslide_never_gains_energy_and_accounts_for_what_it_loses():
 
     def note(_):
         height_j = 9.81 * slope.model.mass_kg @ solver.position_m[:, 2]
-        energies.append(height_j + kinetic_energy_j(solver).sum() + elastic_energy_j(solver))
+        energies.append(height_j + solver.kinetic_j.sum() + elastic_energy_j(solver))
 
     runout = run_out(solver, slope.joints, Damping(0.3), 20.0, mapped=False, second_done=note)
     assert runout.at_rest

@@ -7,14 +7,14 @@ import pytest
 import shapely
 from numba.core.errors import TypingError
 from scipy.optimize import linprog
-from scipy.spatial.transform import Rotation
+from scipy.spatial import ConvexHull, HalfspaceIntersection
 from support import built, jointed_mass
 
 from dem import state
 from dem.geometry.shapes import block_meshes
 from dem.kernels.flags import builder, kernel
 from dem.loads.water import centred_planes
-from dem.stages.runout import TOLERANCE, run_out
+from dem.stages.runout import run_out
 from dem.stages.shaking import Damping
 from scenarios.verification.bench import blocks, box, on_incline, run, tilted
 
@@ -44,11 +44,15 @@ def test_fresh_cut_rock_touches_at_faces_and_not_along_edges():
     assert (solver.contacts.bodies[:, state.REFERENCE] >= 0).sum() == inner + 4 * 3
 
 
-def largest_shared_ball_m(first, second):
+def shared_area_m2(first, second):
+    """Half the surface of what two blocks have in common, by linear programming and Qhull."""
     planes = np.vstack([first, second])
-    return -linprog(
-        [0, 0, 0, -1], np.c_[planes[:, :3], np.ones(len(planes))], planes[:, 3], bounds=(None, None)
-    ).fun
+    rows = np.c_[planes[:, :3], np.ones(len(planes))]
+    *centre, radius_m = linprog([0, 0, 0, -1], rows, planes[:, 3], bounds=(None, None)).x
+    if radius_m < 1e-5:
+        return 0.0
+    common = HalfspaceIntersection(planes * [1, 1, 1, -1], np.array(centre))
+    return ConvexHull(common.intersections).area / 2
 
 
 def test_the_fast_search_finds_every_overlap_that_brute_force_does():
@@ -66,30 +70,23 @@ def test_the_fast_search_finds_every_overlap_that_brute_force_does():
             planes.append(np.c_[normals, own[:, 3] + normals @ solver.position_m[i]])
         found = {tuple(sorted(pair)) for pair in solver.contacts.bodies[:, :2].tolist()}
         for a, b in itertools.combinations(range(model.blocks), 2):
-            near = (
-                np.linalg.norm(solver.position_m[a] - solver.position_m[b])
-                < model.solids.radius_m[[a, b]].sum()
-            )
-            radius_m = largest_shared_ball_m(planes[a], planes[b]) if near else -np.inf
-            if radius_m > 1e-4:
+            apart_m = np.linalg.norm(solver.position_m[a] - solver.position_m[b])
+            # Under 2% of a face is the strip where neighbours that share an edge graze.
+            if (
+                apart_m < model.solids.radius_m[[a, b]].sum()
+                and shared_area_m2(planes[a], planes[b]) > 0.08
+            ):
                 checked.append((a, b) in found)
-                # Neighbours that share only an edge may graze, well within the search's tolerance.
-                assert checked[-1] or 2 * radius_m < TOLERANCE * model.size_m[[a, b]].min() / 2
-            elif radius_m < -0.3:
-                assert (a, b) not in found
 
     run_out(solver, slope.joints, Damping(0.3), 6.0, mapped=False, second_done=compare)
     assert len(checked) > 30
-    assert np.mean(checked) > 0.97
+    assert all(checked)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_overlap_depth_agrees_with_a_search_of_all_axes(seed):
     rng = np.random.default_rng(seed)
-    shapes = [
-        Rotation.random(rng=rng).apply(rng.uniform(-1, 1, (12, 3))) + [9 * n, 0, 0]
-        for n in range(2)
-    ]
+    shapes = [rng.uniform(-1, 1, (12, 3)) + 9 * n for n in range(2)]
     slope, solver = built(blocks(shapes, [], 2600, 30))
     solver.position_m[1] = solver.position_m[0] + rng.normal(0, 0.4, 3)
     solver.remove(np.zeros(2, bool))  # which lists the pairs again

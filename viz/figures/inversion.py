@@ -176,7 +176,7 @@ def stages_figure(results: Results) -> Figure | None:
     edges = np.array([stages[0]["start"], *(stage["end"] for stage in stages)], "datetime64[s]")
     titles = {
         "persistence": "JPR at the end of each stage",
-        "fos": "Safety factor at each stage's highest head",
+        "fos": "Safety factor at each stage's mean head",
     }
     for axes, (key, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         low, median, high = (

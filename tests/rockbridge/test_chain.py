@@ -1,0 +1,170 @@
+"""The whole chain on one slab, whose readings come from a direct run that training never sees."""
+
+import math
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from support import answer, creeping_slab, write_toml
+
+import rockbridge
+from scenarios.store import read_run
+from scenarios.verification.exact_statics import incline_fos, jennings_strength
+
+TRUTH = 0.9637
+KNOWN = ["--set", f"slide.persistence={TRUTH}"]
+ESTIMATES = "persistence", "cohesion_kpa", "friction_deg", "fos", "runout_m", "runout_width_m"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a slab")
+    tables = creeping_slab(folder)
+    tables["what_if"] = [
+        {"name": "deluge", "storm_mm": 2000, "days": 5},
+        {"name": "drains", "head_factor": 0, "days": 5},
+    ]
+    write_toml(folder / "slab.toml", tables)
+    answer("simulate", folder / "slab.toml", "--out", folder / "truth", *KNOWN)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def readings(site):
+    table = pd.read_csv(site / "truth" / "history.csv").drop(columns="rain_mm").set_index("date")
+    return table + np.random.default_rng(0).normal(0, 1.0, table.shape)
+
+
+@pytest.fixture(scope="module")
+def analysis(site, readings):
+    readings.to_csv(site / "noisy.csv")
+    return answer(
+        "analyse",
+        site / "slab.toml",
+        "--monitoring",
+        site / "noisy.csv",
+        "--out",
+        site / "out",
+        "--workers",
+        1,
+    )
+
+
+def invert(site, table):
+    table.to_csv(site / "other.csv")
+    return rockbridge.invert(
+        site / "slab.toml", site / "other.csv", out=site / "out", workers=1, set=["what_if=[]"]
+    )
+
+
+def holds(estimate, truth):
+    return estimate["low"] <= truth <= estimate["high"]
+
+
+def test_the_truth_is_inside_intervals_that_are_narrower_than_the_prior(site, analysis):
+    strength = jennings_strength(TRUTH, 30, 22, 600, 40)
+    fos = answer("fos", site / "slab.toml", "--out", site / "truth", *KNOWN)["fos"]
+    assert analysis["verdict"] == "identified"
+    for key, truth in zip(
+        ESTIMATES, (TRUTH, strength.cohesion, strength.friction, fos), strict=False
+    ):
+        assert holds(analysis[key], truth), key
+    found, prior = analysis["persistence"], analysis["comparison"]["prior"]
+    assert found["high"] - found["low"] < 0.6 * (prior["high"] - prior["low"])
+    assert holds(analysis["comparison"]["likelihood"], found["median"])
+    assert holds(analysis["persistence_range"], found["low"])
+    assert all(holds(analysis[key], analysis[key]["median"]) for key in ESTIMATES)
+
+
+def test_the_confirming_run_follows_the_readings(analysis, readings):
+    assert max(analysis["confirming_run"]["rmse_mm"].values()) < 0.1 * readings.iloc[-1].mean()
+
+
+def test_what_ifs(analysis):
+    deluge, drains = analysis["what_if"]
+    assert deluge["probability_of_collapse"] > 0.9
+    assert drains["probability_of_collapse"] == 0
+
+
+def test_the_report_and_a_forecast_are_made(analysis):
+    assert f"{analysis['persistence']['median']:.3f}" in Path(analysis["report"]).read_text(
+        encoding="utf-8"
+    )
+    assert len(analysis["forecast"]["forecast"]) == 6
+
+
+def test_the_sweep_is_stored_reused_and_right(site, analysis):
+    sweep = answer("sweep", site / "slab.toml", "--out", site / "out")
+    assert (sweep["runs"], sweep["reused"], sweep["failed"]) == (41, 41, 0)
+    assert [case["persistence"] for case in sweep["cases"]] == pytest.approx(
+        np.linspace(0.6, 1, 41)
+    )
+    outcomes = [case["outcome"] for case in sweep["cases"]]
+    assert outcomes == sorted(outcomes, key=["stable", "creeping", "collapsed"].index)
+    assert len(set(outcomes)) == 3
+    with h5py.File(site / "out" / "sweep.h5") as file:
+        assert file.attrs["format_version"] == 1
+        assert file["arrays/0/along_mm"].shape == (241, 2)
+    assert read_run(site / "out" / "sweep.h5").settings["bridges"]["cohesion_kpa"] == 600
+
+    dry = rockbridge.sweep(
+        site / "slab.toml", out=site / "dry", workers=1, set=["water={head_m=0}", "calendar={}"]
+    )
+    for case in dry["cases"]:
+        strength = jennings_strength(case["persistence"], 30e3, 22, 600e3, 40)
+        exact = incline_fos(35, strength.friction, strength.cohesion, 1600, 1600 * 10 * 2600)
+        assert case["fos"] == pytest.approx(exact, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "form", ["four readings", "late, gappy and with outliers", "vectors", "with its rain"]
+)
+def test_other_readings_need_no_new_runs_or_training(site, analysis, readings, form):
+    before = {path.name for path in (site / "out" / "runs").iterdir()}
+    table = readings.iloc[::80]
+    if form.startswith("late"):
+        table = readings.iloc[60:].mask(np.random.default_rng(1).random((181, 2)) < 0.3)
+        table.iloc[[20, 90], 0] += 400
+    elif form != "four readings":
+        name = "history_vectors.csv" if form == "vectors" else "history.csv"
+        table = pd.read_csv(site / "truth" / name).set_index("date")
+    result = invert(site, table)
+    assert result["verdict"] == "identified"
+    assert holds(result["persistence"], TRUTH)
+    made = {path.name for path in (site / "out" / "runs").iterdir()} - before
+    assert len(made) <= 1  # the confirming run
+
+
+def test_a_still_slope_gets_only_an_upper_bound(site, analysis, readings):
+    result = invert(site, readings * 0 + np.random.default_rng(2).normal(0, 2, readings.shape))
+    assert result["verdict"] == "upper_bound_only"
+    assert [result[key] for key in ESTIMATES] == [None] * 6
+    stable = [
+        case["persistence"]
+        for case in read_run(site / "out" / "sweep.h5").summary["cases"]
+        if case["outcome"] == "stable"
+    ]
+    assert max(stable) <= result["persistence_upper_bound"] < TRUTH
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda table, days: -table, "uphill"),
+        (lambda table, days: table * [1, 0.1], "not on one sliding mass"),
+        (lambda table, days: table * 0 + 60 * np.sin(days / 240 * math.pi)[:, None], "come back"),
+        (
+            lambda table, days: table * 0 + 300 * (days > 130)[:, None],
+            "No simulated slope moves like this",
+        ),
+    ],
+)
+def test_readings_unlike_the_model_are_refused_with_the_cause(
+    site, analysis, readings, change, cause
+):
+    result = invert(site, change(readings, np.arange(len(readings))))
+    assert result["verdict"] == "model_does_not_fit"
+    assert cause in result["reason"]
+    assert [result[key] for key in ESTIMATES] == [None] * 6

@@ -12,6 +12,7 @@ import numpy as np
 
 from dem.geometry.ground import Pit
 from dem.geometry.heightfield import Heightfield
+from dem.geometry.islands import Islands, find_islands, floor_and_lid_m, parting_plane
 from dem.geometry.polygon import plane_through
 from dem.geometry.polyhedron import Cell, boundary, volume_m3
 from dem.kernels.vec import Array
@@ -21,6 +22,10 @@ SAMPLES_PER_BLOCK = 40
 LEAST_VOLUME = 0.3  # of the mean block's: no cut leaves less
 LEAST_THICKNESS = 0.3  # of the set's mean spacing: no cut leaves less
 CRUMB = 0.005  # of the mean block's volume: a whole pit with less rock stays empty
+SCRAPS = 0.01  # of the source: detached bodies that add up to less stay empty
+SPRAWL = 2.5  # spacings: a skin of rough terrain that is wider than this is cut however thin it is
+VOLUME_MISS = 0.005  # of the source: beyond it, even an extruded terrain's roofs are refitted
+FIT_COLUMNS = 32  # each way, through a block whose roof is refitted
 
 
 class JointSet(NamedTuple):
@@ -45,7 +50,7 @@ class _Rock(NamedTuple):
 class _Family(NamedTuple):
     planes: Array
     material: int
-    thinnest_m: float
+    spacing_m: float
 
 
 def source_volume_m3(pits: Sequence[Pit], terrain: Heightfield) -> float:
@@ -69,15 +74,19 @@ def cut_blocks(
     finest_scale: float,
     seed: int,
 ) -> tuple[list[Cell], float]:
-    """About `blocks` blocks, and the factor (at least `finest_scale`) on the spacings."""
+    """About `blocks` blocks, and the factor on spacings (at least `finest_scale`) for them."""
     volume = source_volume_m3(pits, terrain)
     size_m = (volume / blocks) ** (1 / 3)
     pitch_m = (volume / max(blocks * SAMPLES_PER_BLOCK, 20_000)) ** (1 / 3)
     rng = np.random.default_rng(seed)
     rocks = [_sample(pit, terrain, pitch_m, rng) for pit in pits]
+    islands = find_islands(pits, terrain, np.concatenate([rock.inside for rock in rocks]))
+    rocks = _without_scraps(rocks, islands)
     rocks = [rock for rock in rocks if len(rock.inside) * pitch_m**3 > CRUMB * size_m**3]
     cloud = np.concatenate([rock.inside for rock in rocks])
     least = LEAST_VOLUME * len(cloud) / blocks
+    # Over an extruded section, a few planes can follow the terrain. Over a survey they cannot.
+    rough = any(np.abs(rock.top[:, 3:5] @ terrain.axes[1]).max(initial=0) > 1e-9 for rock in rocks)
 
     normals = np.array([joints.normal / np.mean(joints.spacing_m) for joints in sets]).reshape(
         -1, 3
@@ -93,14 +102,17 @@ def cut_blocks(
         families += [
             _lay_out(s, scale, cloud, np.random.default_rng([seed, n])) for n, s in enumerate(sets)
         ]
-        pieces = [piece for rock in rocks for piece in _divide(rock, families, least)]
+        pieces = [piece for rock in rocks for piece in _divide(rock, families, least, rough)]
         # A few too many is better than too few, for a count that was chosen as enough.
         miss = abs(len(pieces) / blocks - 1.03)
         best = min(best, (miss, pieces, scale), key=lambda tried: tried[0])
         if miss < 0.03 or not sets or (scale == finest_scale and len(pieces) < blocks):
             break
         scale *= (len(pieces) / (1.03 * blocks)) ** (1 / rank)
-    cells = [_cap(piece, terrain, size_m) for piece in best[1]]
+    pieces = [part for piece in best[1] for part in _apart(piece, islands)]
+    cells = [_cap(piece, terrain, size_m) for piece in pieces]
+    if rough or abs(sum(volume_m3(cell.planes) for cell in cells) / volume - 1) > VOLUME_MISS:
+        cells = [_refit(*pair, terrain, rng) for pair in zip(cells, pieces, strict=True)]
     return [cell for cell in cells if volume_m3(cell.planes) > CRUMB * size_m**3], float(best[2])
 
 
@@ -116,10 +128,8 @@ def _columns(
     plan = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)
     plan = plan + pitch_m * rng.random(plan.shape)
     ground_m, normals = terrain.sample(plan)
-    tilt = np.where(np.abs(pit.planes[:, 2]) < 1e-12, 1e-12, pit.planes[:, 2])
-    crossings_m = (pit.planes[:, 3] - plan @ pit.planes[:, :2].T) / tilt
-    floor_m = crossings_m[:, tilt < 0].max(axis=1)
-    roof_m = np.minimum(crossings_m[:, tilt > 0].min(axis=1), ground_m)
+    floor_m, lid_m = floor_and_lid_m(pit.planes, plan)
+    roof_m = np.minimum(lid_m, ground_m)
     rock = roof_m > floor_m
     return plan[rock], floor_m[rock], roof_m[rock], ground_m[rock], normals[rock]
 
@@ -145,34 +155,59 @@ def _lay_out(joints: JointSet, scale: float, cloud: Array, rng: np.random.Genera
     tilts = rng.normal(0, joints.scatter_rad, (count, 3))
     normals = joints.normal + np.cross(tilts, joints.normal)
     planes = np.array(list(map(plane_through, points, normals)))
-    return _Family(planes, joints.material, LEAST_THICKNESS * (low_m + high_m) / 2)
+    return _Family(planes, joints.material, (low_m + high_m) / 2)
 
 
-def _divide(rock: _Rock, families: Sequence[_Family], least: float) -> Iterator[_Rock]:
-    if not families or len(rock.inside) < 2 * least:
+def _divide(rock: _Rock, families: Sequence[_Family], least: float, rough: bool) -> Iterator[_Rock]:
+    if not families or len(rock.inside) < (2 if rough else 2 * least):
         yield rock
         return
-    planes, material, thinnest_m = families[0]
+    planes, material, spacing_m = families[0]
     middle = rock.inside.mean(axis=0)
     apart_m = np.abs(planes[:, :3] @ middle - planes[:, 3])
     for p in np.argsort(apart_m)[:3]:
         heights_m = rock.inside @ planes[p, :3] - planes[p, 3]
         under = heights_m < 0
-        if (
-            least <= under.sum() <= len(under) - least
-            and min(-heights_m.min(), heights_m.max()) > thinnest_m
+        # One convex block over scattered scraps of rock would fill the air between them.
+        fewest = 1 if rough and np.ptp(heights_m) > SPRAWL * spacing_m > 0 else least
+        thickness_m = min(-heights_m.min(), heights_m.max())
+        if fewest <= under.sum() <= len(under) - fewest and (
+            thickness_m > LEAST_THICKNESS * spacing_m
         ):
-            top_under = rock.top[:, :3] @ planes[p, :3] < planes[p, 3]
-            for sign, inside, top in ((1, under, top_under), (-1, ~under, ~top_under)):
-                half = _Rock(
-                    [*rock.planes, sign * planes[p]],
-                    [*rock.materials, material],
-                    rock.inside[inside],
-                    rock.top[top],
-                )
-                yield from _divide(half, families, least)
+            for half in _halves(rock, planes[p], material):
+                yield from _divide(half, families, least, rough)
             return
-    yield from _divide(rock, families[1:], least)
+    yield from _divide(rock, families[1:], least, rough)
+
+
+def _halves(rock: _Rock, plane: Array, material: int) -> Iterator[_Rock]:
+    for side in (plane, -plane):
+        inside, top = (at[at[:, :3] @ side[:3] < side[3]] for at in (rock.inside, rock.top))
+        yield _Rock([*rock.planes, side], [*rock.materials, material], inside, top)
+
+
+def _without_scraps(rocks: list[_Rock], islands: Islands) -> list[_Rock]:
+    """A rigid scrap ahead of the toe would prop the whole slope against the outline's wall."""
+    counts = np.bincount(islands.at(np.concatenate([rock.inside for rock in rocks])))
+    order = np.argsort(counts)
+    kept = order[np.cumsum(counts[order]) > SCRAPS * counts.sum()]
+
+    def held(points: Array) -> Array:
+        return np.asarray(points[np.isin(islands.at(points), kept)])
+
+    return [rock._replace(inside=held(rock.inside), top=held(rock.top)) for rock in rocks]
+
+
+def _apart(rock: _Rock, islands: Islands) -> Iterator[_Rock]:
+    """No block may bridge the air between two bodies of rock."""
+    labels = islands.at(rock.inside)
+    main = labels == np.bincount(labels).argmax()
+    if not main.all():
+        halves = list(_halves(rock, parting_plane(rock.inside[main], rock.inside[~main]), LATER))
+        if all(len(half.inside) for half in halves):
+            yield from (part for half in halves for part in _apart(half, islands))
+            return
+    yield rock
 
 
 def _cap(rock: _Rock, terrain: Heightfield, size_m: float) -> Cell:
@@ -198,6 +233,37 @@ def _cap(rock: _Rock, terrain: Heightfield, size_m: float) -> Cell:
     materials = np.array([*rock.materials, *[LATER] * (len(planes) - len(rock.materials))])
     kept = boundary(planes).planes
     return Cell(planes[kept], materials[kept])
+
+
+def _refit(cell: Cell, rock: _Rock, terrain: Heightfield, rng: np.random.Generator) -> Cell:
+    """Move a block's free faces in or out together until it holds as much rock as its piece."""
+    from scipy.optimize import brentq
+
+    own = np.array(rock.planes)
+    free = cell.planes[~(cell.planes[:, None] == own).all(axis=2).any(axis=1)]
+    if len(free) == 0 or len(cell.planes) < 4:
+        return cell
+    points = np.vstack([boundary(cell.planes).vertices, rock.inside, rock.top[:, :3]])
+    places = np.indices((FIT_COLUMNS, FIT_COLUMNS)).reshape(2, -1).T
+    shares = (places + rng.random(places.shape)) / FIT_COLUMNS
+    plan = points[:, :2].min(axis=0) + shares * np.ptp(points[:, :2], axis=0)
+    # Both volumes are summed over the same lines, so a roof that is exact stays where it is.
+    floor_m, lid_m = floor_and_lid_m(own, plan)
+    true_m = np.fmax(np.minimum(lid_m, terrain.sample(plan)[0]) - floor_m, 0).sum()
+
+    def moved(shift_m: float) -> Array:
+        return np.vstack([own, free + np.array([0, 0, 0, shift_m])])
+
+    def excess_m(shift_m: float) -> float:
+        floor_m, lid_m = floor_and_lid_m(moved(shift_m), plan)
+        return float((lid_m - floor_m).clip(0).sum() - true_m)
+
+    reach_m = float(np.ptp(points, axis=0).max())
+    if abs(excess_m(0)) <= 1e-3 * true_m or excess_m(-reach_m) * excess_m(reach_m) >= 0:
+        return cell
+    planes = moved(brentq(excess_m, -reach_m, reach_m, xtol=1e-5 * reach_m))
+    kept = boundary(planes).planes
+    return Cell(planes[kept], np.array([*rock.materials, *[LATER] * len(free)])[kept])
 
 
 def _roof(top: Array, splits: int) -> list[Array]:

@@ -16,7 +16,7 @@ from scenarios.build.earthworks import with_earthworks
 from scenarios.build.orientation import line, upward_normal
 from scenarios.build.outline import convex_parts, read_polygon
 from scenarios.build.strengths import Catalogue, Kind
-from scenarios.build.terrain import Array, Ground, read_ground, read_surface
+from scenarios.build.terrain import Array, Ground, read_ground, read_surface, terrain_crs
 from scenarios.readers.settings import TerrainFile
 from scenarios.schema.geometry import Stairs, Surface
 from scenarios.schema.rock import JointSet, Plane
@@ -55,9 +55,11 @@ def cut_slide(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> Geo
     numbers = [
         catalogue.number(Kind("inner", joints, joints.persistence, coarse=True)) for joints in sets
     ]
-    # The cuts that make the source's parts convex are no real joints: they get the strongest set.
+    # The cuts that make the source's parts convex are no real joints: they get the strongest set,
+    # or intact rock where there is none.
     strongest = min(range(len(sets)), key=lambda n: sets[n].persistence, default=None)
-    inner = catalogue.number(Kind("inner")) if strongest is None else numbers[strongest]
+    intact = Kind("inner", persistence=0.0)
+    inner = catalogue.number(intact) if strongest is None else numbers[strongest]
     floors = _floors(scenario, surface, sets, numbers, catalogue, inner, ground, local, origin)
     parts = convex_parts(local)
     if len(parts) * len(floors) > 20 * MOST_PITS:
@@ -66,10 +68,11 @@ def cut_slide(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> Geo
         )
     pits = source.dig_pits(parts, floors, ground.heights, inner, LATER)
     volume_m3 = cutting.source_volume_m3(pits, ground.heights)
-    if volume_m3 < 1e-6 * polygon.area**1.5:
+    if volume_m3 < 1e-5 * polygon.area**1.5:
         mend = "Lower the surface, or check its point and its dip direction"
         raise scenario.error(
-            "slide.surface", f"it lies above the terrain all over the outline. {mend}"
+            "slide.surface",
+            f"it lies above the terrain over all or nearly all of the outline. {mend}",
         )
 
     asked = (for_runout and scenario.runout.blocks) or scenario.slide.blocks
@@ -94,7 +97,7 @@ def cut_slide(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> Geo
         pits, ground.heights, families, faults, blocks, finest, scenario.seed
     )
     if not sets:
-        notes += ("there are no joint sets, so the slide is not cut into blocks",)
+        notes += ("there are no joint sets, so only faults and the source's shape cut the slide",)
     facets = dig(ground.heights, pits, catalogue.number(Kind("terrain")))
     return Geometry(
         cells, facets, origin, ground, polygon, sets, scale, volume_m3, ground.notes + notes, poles
@@ -113,14 +116,20 @@ def _chosen(scenario: Scenario) -> tuple[Surface, shapely.Polygon]:
         if other.name == scenario.slide.alternative:
             surface, outline = other.surface, other.outline or outline
     assert surface is not None and outline is not None and scenario.terrain is not None
-    crs = scenario.terrain.crs
-    if crs is None and scenario.terrain.file and not isinstance(outline, tuple):
-        from scenarios.readers.terrain import read_terrain
+    crs = None if isinstance(outline, tuple) else terrain_crs(scenario)
+    return surface, read_polygon(scenario, "slide.outline", outline, crs)
 
-        crs = read_terrain(scenario.terrain).crs
-    return surface, read_polygon(
-        scenario, "slide.outline", outline, None if crs == "local" else crs
-    )
+
+def _require_same_crs(scenario: Scenario, surface: TerrainFile, crs: str | None) -> None:
+    from pyproj import CRS
+
+    from scenarios.readers.terrain import read_crs
+
+    own = read_crs(surface)
+    if own and crs and not CRS(own).equals(crs, ignore_axis_order=True):
+        problem = f"it is in {CRS(own).name}, and the terrain in {CRS(crs).name}"
+        mend = "Reproject it with gdalwarp or QGIS or, if its tag is wrong, set slide.surface.crs"
+        raise scenario.error("slide.surface.file", f"{problem}. {mend}")
 
 
 def _require_cover(
@@ -170,6 +179,7 @@ def _floors(
 ) -> list[list[source.Wall]]:
     plan = np.array(outline.exterior.coords)
     if isinstance(surface, TerrainFile):
+        _require_same_crs(scenario, surface, ground.crs)
         cell_m = math.sqrt(outline.area) / FACETS_ACROSS_SURFACE
         surveyed = read_surface(surface, plan + origin[:2], 0.0, origin, cell_m / 8)
         _require_cover(

@@ -1,7 +1,7 @@
 """The terrain as a heightfield about the model's local origin."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from scenarios.readers.settings import BenchedCut, TerrainFile
 from scenarios.schema.geometry import Profile
 from scenarios.schema.scenario import Scenario
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 LEAST_RUN_M = 1e-3  # a heightfield has no upright faces, so those lean by this much
 MOST_CELLS_ACROSS = 400
 MOST_MAP_CELLS = 4_000_000
@@ -75,18 +75,34 @@ def map_raster(scenario: Scenario, ground: Ground, origin: Array) -> Raster:
     return Raster(x_m, y_m, z_m.reshape(len(y_m), -1) + origin[2])
 
 
+def terrain_crs(scenario: Scenario) -> str | None:
+    terrain = scenario.terrain
+    assert terrain is not None
+    if terrain.file:
+        from scenarios.readers.terrain import read_crs
+
+        return read_crs(terrain)
+    if terrain.crs is None or terrain.crs.lower() == "local":
+        return None
+    from scenarios.readers.crs import parse_crs
+
+    crs = parse_crs(scenario.source, terrain.crs)
+    if crs.is_geographic or crs.axis_info[0].unit_conversion_factor != 1:
+        raise scenario.error("terrain.crs", f"{crs.name} is not in metres. Name a grid that is")
+    return crs.to_string()
+
+
 def read_ground(scenario: Scenario, plan: Array, origin: Array, cell_m: float, far: bool) -> Ground:
     """The terrain round `plan` (site coordinates) or, if `far`, wherever its rock could get to."""
     terrain = scenario.terrain
     assert terrain is not None
     if terrain.profile or terrain.cut:
         profile = terrain.profile or _benches(terrain.cut)  # type: ignore[arg-type]
-        crs = None if terrain.crs == "local" else terrain.crs
-        return Ground(_extruded(scenario, profile, origin), crs)
+        return Ground(_extruded(scenario, profile, origin), terrain_crs(scenario))
     margin_m = 0.3 * np.ptp(plan, axis=0).max() + 10
-    ground = read_surface(terrain, plan, margin_m, origin, cell_m)
+    ground = near = read_surface(terrain, plan, margin_m, origin, cell_m)
     top_m = np.nanmax(ground.heights.z_m)
-    for _ in range(3 if far else 0):
+    for _ in range(6 if far else 0):
         reach_m = (top_m - np.nanmin(ground.heights.z_m)) / math.tan(
             math.radians(FLATTEST_REACH_DEG)
         )
@@ -94,7 +110,24 @@ def read_ground(scenario: Scenario, plan: Array, origin: Array, cell_m: float, f
             margin_m = min(reach_m, FARTHEST_REACH_M)
             coarsest_m = max(cell_m, 2 * margin_m / MOST_CELLS_ACROSS)
             ground = read_surface(terrain, plan, margin_m, origin, coarsest_m)
-    return ground
+    return ground._replace(heights=_inset(near.heights, ground.heights))
+
+
+def _inset(fine: Heightfield, wide: Heightfield) -> Heightfield:
+    """A wide, coarse map that keeps the fine grid at the source, so all stages cut one mass."""
+    fine_m, wide_m = (np.diff(grid.u_m)[0] + np.diff(grid.v_m)[0] for grid in (fine, wide))
+    if wide_m < 1.01 * fine_m:
+        return wide
+    lines, inner = [], []
+    for close, far in ((fine.u_m, wide.u_m), (fine.v_m, wide.v_m)):
+        step_m = close[1] - close[0]
+        before, after = far[far < close[0] - step_m], far[far > close[-1] + step_m]
+        lines.append(np.concatenate([before, close, after]))
+        inner.append(slice(len(before), len(before) + len(close)))
+    z_m = wide.sample(np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2))[0]
+    z_m = z_m.reshape(len(lines[1]), -1)
+    z_m[inner[1], inner[0]] = fine.z_m
+    return Heightfield(lines[0], lines[1], z_m, wide.axes)
 
 
 def read_surface(

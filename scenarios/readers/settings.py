@@ -85,12 +85,10 @@ class BenchedCut(Section):
 
 
 class TerrainFile(Section):
-    """A ground or sliding surface: a survey file or a designed cut."""
+    """A ground or sliding surface from a survey file."""
 
     file: Path | None = None
     """GeoTIFF, ESRI ASCII, XYZ, LAS, LAZ, STL, PLY, OBJ or DXF."""
-    cut: BenchedCut | None = None
-    """A benched cut, in place of a file."""
     crs: str | None = None
     """Replaces the file's own CRS, as in "EPSG:31254"; nothing is reprojected. "local" drops it."""
     y_up: bool = False

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from scenarios.errors import InputError
-from scenarios.readers.crs import Bounds, parse_crs, refuse_untagged_degrees, resolve_frame
+from scenarios.readers.crs import Bounds, Frame, refuse_untagged_degrees, resolve_frame
 from scenarios.readers.files import reading, require_file
 from scenarios.readers.settings import TerrainFile
-from scenarios.readers.terrain.cut import grid_cut
 from scenarios.readers.terrain.grid import Grid, blank_nodata
 from scenarios.readers.terrain.survey import Survey, read_drawing, read_las, read_mesh
 
-__all__ = ["Grid", "read_terrain"]
+__all__ = ["Grid", "read_crs", "read_terrain"]
 
 STRAY_SPANS = 100
 _TEXT = (".asc", ".xyz", ".csv", ".txt", ".pts", ".dat", ".grd")
@@ -27,17 +26,8 @@ def read_terrain(
     A raster keeps its cells, or merges whole ones to come nearest to a coarser `cell_m`. Other
     files are gridded at `cell_m`, by default at a spacing that suits their density.
     """
-    path = source.file
-    if path is None and source.cut is not None:
-        named = source.crs and source.crs.lower() != "local"
-        crs = parse_crs(Path("terrain.crs"), source.crs).to_string() if named else None
-        return replace(grid_cut(source.cut, bounds, cell_m), crs=crs)
-    if path is None or source.cut is not None:
-        raise InputError("a terrain needs either a file or a cut, and not both")
-    require_file(path)
-
-    is_text_grid = path.suffix.lower() in _TEXT and _has_grid_header(path)
-    if is_text_grid or path.suffix.lower() in (".tif", ".tiff"):
+    path, is_raster, is_text_grid = _identify(source)
+    if is_raster:
         from scenarios.readers.terrain.raster import read_raster
 
         grid = read_raster(path, source, bounds, cell_m, is_text_grid)
@@ -52,6 +42,25 @@ def read_terrain(
         )
     gaps = (f"{100 * missing:.2g}% of the area read has no data",) if missing else ()
     return replace(grid, notes=grid.notes + gaps)
+
+
+def read_crs(source: TerrainFile) -> str | None:
+    """The CRS that `read_terrain` would give, without the work and the limits of a grid."""
+    path, is_raster, is_text_grid = _identify(source)
+    if is_raster:
+        from scenarios.readers.terrain.raster import opened, raster_frame
+
+        with opened(path, is_text_grid) as raster:
+            return raster_frame(path, raster, source).crs
+    return _stand_up(path, _read_survey(path, source), source).crs
+
+
+def _identify(source: TerrainFile) -> tuple[Path, bool, bool]:
+    """The file, whether it is a raster, and whether it is one in text."""
+    assert source.file is not None
+    require_file(path := source.file)
+    is_text_grid = path.suffix.lower() in _TEXT and _has_grid_header(path)
+    return path, is_text_grid or path.suffix.lower() in (".tif", ".tiff"), is_text_grid
 
 
 def _has_grid_header(path: Path) -> bool:
@@ -78,18 +87,23 @@ def _read_survey(path: Path, source: TerrainFile) -> Survey:
     )
 
 
-def _grid(
-    path: Path, survey: Survey, source: TerrainFile, bounds: Bounds | None, cell_m: float | None
-) -> Grid:
-    from scenarios.readers.terrain.gridding import grid_survey
-
+def _stand_up(path: Path, survey: Survey, source: TerrainFile) -> Frame:
+    """Turn a survey's z up and drop its strays, in place, and find its CRS and units."""
     if source.y_up:
         survey.points = survey.points[:, [0, 2, 1]] * [1, -1, 1]
     _drop_nodata(path, survey, source.nodata)
     low, high = survey.points.min(axis=0), survey.points.max(axis=0)
     extent = (low[0], low[1], high[0], high[1])
     refuse_untagged_degrees(path, extent, high[2] - low[2])
-    frame = resolve_frame(path, source, survey.crs, extent)
+    return resolve_frame(path, source, survey.crs, extent)
+
+
+def _grid(
+    path: Path, survey: Survey, source: TerrainFile, bounds: Bounds | None, cell_m: float | None
+) -> Grid:
+    from scenarios.readers.terrain.gridding import grid_survey
+
+    frame = _stand_up(path, survey, source)
     if survey.faces is not None and not source.y_up and _faces_y(survey.points[survey.faces]):
         survey.notes.append("the mesh faces along y more than up: if y is its up, set y_up = true")
     survey.points *= [frame.plan_m, frame.plan_m, frame.height_m]

@@ -1,6 +1,8 @@
 """GeoTIFF and ESRI ASCII grids."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from rasterio.errors import NotGeoreferencedWarning
 from rasterio.windows import Window
 
 from scenarios.errors import InputError
-from scenarios.readers.crs import Bounds, refuse_untagged_degrees, resolve_frame
+from scenarios.readers.crs import Bounds, Frame, refuse_untagged_degrees, resolve_frame
 from scenarios.readers.files import reading, require_file
 from scenarios.readers.settings import TerrainFile
 from scenarios.readers.terrain.grid import Grid, blank_nodata, crop
@@ -24,18 +26,24 @@ STRIP_CELLS = 4_000_000
 def read_raster(
     path: Path, source: TerrainFile, bounds: Bounds | None, cell_m: float | None, is_text: bool
 ) -> Grid:
-    require_file(path, MAX_TEXT_MB if is_text else None)
     if source.y_up:
         raise InputError(f"{path}: y_up is for meshes and points, not rasters. Remove it")
+    with opened(path, is_text) as raster:
+        if is_text:
+            _require_numbers(path, raster.width * raster.height)
+        return _read(path, raster, source, bounds, cell_m)
+
+
+@contextmanager
+def opened(path: Path, is_text: bool) -> Iterator[Any]:
+    require_file(path, MAX_TEXT_MB if is_text else None)
     # GDAL would otherwise round a text grid to float32, or to whole numbers.
     options = {"driver": "AAIGrid", "DATATYPE": "Float64"} if is_text else {"driver": "GTiff"}
     with reading(path, "a raster"), warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         with rasterio.open(path, **options) as raster:
             _require_heights(path, raster)
-            if is_text:
-                _require_numbers(path, raster.width * raster.height)
-            return _read(path, raster, source, bounds, cell_m)
+            yield raster
 
 
 def _require_heights(path: Path, raster: Any) -> None:
@@ -72,17 +80,23 @@ def _require_numbers(path: Path, cells: int) -> None:
         )
 
 
-def _read(
-    path: Path, raster: Any, source: TerrainFile, bounds: Bounds | None, cell_m: float | None
-) -> Grid:
+def raster_frame(path: Path, raster: Any, source: TerrainFile) -> Frame:
     band_unit = (raster.units[0] or "").lower()
     band_unit = "us_ft" if "survey" in band_unit else SYMBOLS.get(band_unit, band_unit)
     if source.z_unit is None and band_unit in METRES:
         source = source.model_copy(update={"z_unit": band_unit})
-    left, bottom, right, top = raster.bounds
-    extent = (left, min(bottom, top), right, max(bottom, top))
-    frame = resolve_frame(path, source, raster.crs and raster.crs.to_wkt(), extent)
+    return resolve_frame(path, source, raster.crs and raster.crs.to_wkt(), _extent(raster))
 
+
+def _extent(raster: Any) -> Bounds:
+    left, bottom, right, top = raster.bounds
+    return left, min(bottom, top), right, max(bottom, top)
+
+
+def _read(
+    path: Path, raster: Any, source: TerrainFile, bounds: Bounds | None, cell_m: float | None
+) -> Grid:
+    frame, extent = raster_frame(path, raster, source), _extent(raster)
     dx_m, dy_m = abs(raster.transform.a) * frame.plan_m, abs(raster.transform.e) * frame.plan_m
     # Whole cells are merged, so that a coarser grid is a plain average of the survey.
     kx, ky = (max(1, round((cell_m or 0) / step_m)) for step_m in (dx_m, dy_m))

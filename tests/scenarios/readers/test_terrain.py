@@ -11,7 +11,7 @@ from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import Delaunay
 
 from scenarios.errors import InputError
-from scenarios.readers.settings import BenchedCut, TerrainFile
+from scenarios.readers.settings import TerrainFile
 from scenarios.readers.terrain import grid as grid_module
 from scenarios.readers.terrain import gridding, raster, read_terrain, survey
 
@@ -266,20 +266,6 @@ def test_drawing_with_a_frame_and_a_doubtful_unit(tmp_path):
     with pytest.raises(InputError, match=r"layers = \['Ground'\]"):
         read(path, unit="m")
     assert_planar(read(path, unit="m", layers=["ground"]))
-
-
-def test_benched_cut():
-    cut = BenchedCut(
-        toe=(100, 0, 50),
-        dip_direction_deg=90,
-        face_dip_deg=45,
-        bench_height_m=10,
-        benches=2,
-        berm_width_m=5,
-    )
-    grid = read_terrain(TerrainFile(cut=cut))
-    heights = np.interp([110, 95, 88, 80, 60], grid.x_m, grid.z_m[0])
-    assert_allclose(heights, [50, 55, 60, 65, 70])
 
 
 def test_refusals(tiff, write, monkeypatch):

@@ -11,6 +11,7 @@ from scenarios.errors import InputError, RunError
 if TYPE_CHECKING:
     from rockbridge.backward import analyse, invert, rank
     from rockbridge.forward import check, fos, runout, shake, simulate, sweep
+    from rockbridge.starter import init
     from rockbridge.verification import verify
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "analyse",
     "check",
     "fos",
+    "init",
     "invert",
     "rank",
     "runout",
@@ -27,7 +29,13 @@ __all__ = [
     "sweep",
     "verify",
 ]
-_HOMES = {"analyse": "backward", "invert": "backward", "rank": "backward", "verify": "verification"}
+_HOMES = {
+    "analyse": "backward",
+    "invert": "backward",
+    "rank": "backward",
+    "verify": "verification",
+    "init": "starter",
+}
 
 
 def __getattr__(name: str) -> Any:

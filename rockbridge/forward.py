@@ -12,9 +12,13 @@ def check(scenario: Source, **options: Unpack[Options]) -> Result:
     with session(
         scenario_of(scenario, options), options, ["check.json", "check.h5", "check.png"]
     ) as work:
+        from scenarios.runs.echo import echo_monitoring
+        from scenarios.runs.estimate import estimate_seconds
         from viz.check import write_check_picture
 
-        result = work.finish("check", work.model.summary, work.model)
+        summary = work.model.summary | echo_monitoring(work.scenario)
+        seconds = estimate_seconds(work.scenario, work.timeline, work.workshop.workers)
+        result = work.finish("check", summary | {"estimated_s": seconds}, work.model)
         return result | {"picture": str(write_check_picture(work.folder))}
 
 

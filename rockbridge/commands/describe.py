@@ -29,6 +29,22 @@ def with_caveats(lines: Callable[[Result], Iterable[str]]) -> Callable[[Result],
     return describe
 
 
+def init(result: Result) -> str:
+    return "\n".join(
+        [
+            f"Wrote {', '.join(result['files'])} in {result['out']}",
+            *filter(None, [result["remark"]]),
+            f'Next: rockbridge check "{result["scenario"]}"',
+        ]
+    )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
 @with_caveats
 def check(result: Result) -> Iterator[str]:
     sizes = result["block_size_m"]
@@ -55,6 +71,14 @@ def check(result: Result) -> Iterator[str]:
     yield f"Highest head: {result['highest_head_m']:.2f} m"
     if result["stations"]:
         yield f"Stations: {', '.join(result['stations'])}"
+    if table := result["monitoring"]:
+        drivers = f", with {', '.join(table['drivers'])}" if table["drivers"] else ""
+        yield f"Readings: {table['rows']} dates from {table['first']} to {table['last']}{drivers}"
+        for name, read in table["stations"].items():
+            moved = "" if read["net_mm"] is None else f", {read['net_mm']:+.1f} mm in all"
+            yield f"  {name}: {read['readings']} readings{moved}"
+    times = (f"{name} {_duration(s)}" for name, s in result["estimated_s"].items() if s is not None)
+    yield f"Rough run times: {', '.join(times)}"
 
 
 @with_caveats

@@ -82,12 +82,22 @@ def backward_command(name: str, words: Callable[[Result], str]) -> Callable[...,
     return command
 
 
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to write them.")],
+    case: Annotated[str, typer.Option("--from", help="The built-in case to copy.")] = "starter",
+    as_json: Json = False,
+) -> None:
+    """Give me a commented scenario.toml and sample tables to edit."""
+    _stage("init", describe.init, as_json, folder, case)
+
+
 def verify(out: Out = None, as_json: Json = False) -> None:
     """Run the reference cases, and print computed against exact."""
     _stage("verify", describe.verify, as_json, out)
 
 
 def register(app: typer.Typer) -> None:
+    app.command()(init)
     for name, make, words, question in (
         (
             "analyse",

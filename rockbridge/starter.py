@@ -1,0 +1,30 @@
+"""A first scenario to edit, copied from a built-in case."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from scenarios.errors import InputError
+from scenarios.load import CASES, built_in_cases, load_scenario
+
+
+def init(folder: str | Path, case: str = "starter") -> dict[str, Any]:
+    """Give me a commented `scenario.toml` and sample tables to edit. No file is overwritten."""
+    if case not in built_in_cases():
+        raise InputError(f"--from {case}: no such case. Choose from {', '.join(built_in_cases())}")
+    folder, sources = Path(folder), sorted((CASES / case).glob("[!._]*.*"))
+    if taken := [source.name for source in sources if os.path.lexists(folder / source.name)]:
+        raise InputError(f"{folder}: it already holds {', '.join(taken)}. Choose another folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for source in sources:
+            with (folder / source.name).open("xb") as copy:
+                copy.write(source.read_bytes())
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{folder}: {error.strerror}. Choose another folder") from None
+    return {
+        "scenario": str(folder / "scenario.toml"),
+        "files": [source.name for source in sources],
+        "remark": load_scenario(folder).remark,
+        "out": str(folder),
+    }

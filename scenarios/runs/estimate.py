@@ -1,0 +1,79 @@
+"""How long each command will take: a brief timed trial of the solver, times counts of steps.
+
+The counts are typical of the built-in cases and of four surveyed faces. How soon a slope stands,
+fails or comes to rest is not known before the run, so the times are rough.
+"""
+
+import time
+
+from dem.solver import Solver
+from dem.stages.creep import _pace
+from dem.stages.runout import runout_step_s
+from dem.stages.statics import DAMPED
+from scenarios.build.blasts import build_shots
+from scenarios.build.slide import DEFAULT_RUNOUT_BLOCKS
+from scenarios.build.slope import Slope, build_slope
+from scenarios.build.timeline import Timeline
+from scenarios.runs.workshop import usable_cores
+from scenarios.schema.scenario import Scenario
+
+TRIAL_S, TRIAL_STEPS = 0.25, 2000  # whichever comes first
+START_S = 2.0  # to load the libraries and to save
+# Costs, in steps like those of the trial.
+CUTTING_STEPS, BRACKET_STEPS, SETTLING_STEPS, STEPS_PER_SHAKEN_S = 8000, 42_000, 5000, 2000
+FALLING_STEP = 3.3  # searches make a runout's step this much dearer
+RUNOUT_S = 35.0  # to come to rest
+SHAKEN_BLASTS = 5  # most of any others are skipped as harmless
+
+
+def estimate_seconds(
+    scenario: Scenario, timeline: Timeline, workers: int | None = None
+) -> dict[str, float | None]:
+    """Wall time by command, with one thread a run; None for `simulate` if there are no dates."""
+    slope = build_slope(scenario)
+    solver = slope.solver(scenario)
+    step_s = _timed_step_s(solver)
+    creep = _creep_steps(scenario, timeline, slope, solver) if timeline.days else 0.0
+    brackets = 1 + 0.6 * (bool(scenario.water) + bool(scenario.safety.seismic_coefficient))
+    cases = len(scenario.sweep.persistence.values())
+    steps = {
+        "fos": brackets * BRACKET_STEPS,
+        "simulate": creep,
+        "sweep": (BRACKET_STEPS / 2 + creep) * cases / min(workers or usable_cores(), cases),
+        "runout": _runout_steps(scenario, slope),
+    }
+    return {
+        command: round(START_S + (CUTTING_STEPS + count) * step_s, 1) if count else None
+        for command, count in steps.items()
+    }
+
+
+def _timed_step_s(solver: Solver) -> float:
+    solver.set_materials([material.glued() for material in solver.materials])
+    solver.begin(DAMPED, scaled=True)
+    solver.run(1)  # this one also loads the kernels
+    began_s, batch = time.perf_counter(), max(20_000 // solver.model.blocks, 1)
+    while time.perf_counter() < began_s + TRIAL_S and solver.steps < TRIAL_STEPS:
+        solver.run(min(batch, TRIAL_STEPS))
+    return (time.perf_counter() - began_s) / max(solver.steps - 1, 1)
+
+
+def _creep_steps(scenario: Scenario, timeline: Timeline, slope: Slope, solver: Solver) -> float:
+    # The lowest mode, in radians a step, slows with the number of blocks across the mass.
+    frequency = min(1.3 / slope.model.blocks ** (1 / 3), 1.0)
+    daily = _pace(solver, slope.materials(scenario), frequency)[0] * scenario.creep.refinement
+    shakings = (shot.tremor.shaking for shot in build_shots(scenario, slope)[0])
+    shaken_s = sorted(len(s.acceleration_m_s2) * s.interval_s for s in shakings)[-SHAKEN_BLASTS:]
+    return SETTLING_STEPS + timeline.days * daily + STEPS_PER_SHAKEN_S * sum(shaken_s)
+
+
+def _runout_steps(scenario: Scenario, slope: Slope) -> float:
+    """Scaled from this model to the runout's, which it would take too long to cut here."""
+    geometry, blocks, settings = slope.geometry, slope.model.blocks, scenario.runout
+    finer = 1.0
+    if geometry.sets:
+        at_true_spacing = blocks * geometry.coarseness ** min(len(geometry.sets), 3)
+        asked = settings.blocks or scenario.slide.blocks
+        finer = (asked or min(at_true_spacing, DEFAULT_RUNOUT_BLOCKS)) / blocks
+    step_s = runout_step_s(slope.model) / finer ** (1 / 6) / settings.stiffening**0.5
+    return finer * (CUTTING_STEPS + FALLING_STEP * min(settings.max_duration_s, RUNOUT_S) / step_s)

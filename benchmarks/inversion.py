@@ -125,7 +125,10 @@ def truths(work, known, count, rng, scenario=None):
     """Creeping runs from the prior, each with its final persistence and safety factor."""
     scenario, found = scenario or work.scenario, []
     while len(found) < count:
-        unknowns = known.prior.unknowns(rng.random((count, 5)))
+        unknowns = known.prior.unknowns(rng.random((100 * count, 5)))
+        # Those far from a safety factor at which anything creeps are not worth simulating.
+        fos = known.safety.at(unknowns[:, 0], work.timeline.head_m(*unknowns.T[2:4]).max(axis=0))
+        unknowns = unknowns[(fos > 0.77) & (fos < 1.02)][: count - len(found) + 2]
         jobs = [creep_job(scenario, work.timeline, row) for row in unknowns]
         for job, row, run in zip(jobs, unknowns, work.workshop.many(jobs, "Truths"), strict=True):
             slip_mm = run.arrays["slip_mm"]

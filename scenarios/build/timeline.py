@@ -154,6 +154,8 @@ def _with_rain(scenario: Scenario, timeline: Timeline, gauges: list[pd.Series]) 
     rain, notes = np.full(len(edges) - 1, np.nan), timeline.notes
     for totals in gauges:
         ends = days_since(timeline.start, totals.index)
+        if len(ends) > 1 and ends[1] - ends[0] > 1:  # nothing says since when its first row counts
+            totals = totals.mask(np.arange(len(ends)) == 0)
         ends = np.append(2 * ends[0] - ends[1] if len(ends) > 1 else ends[0] - 1, ends)
 
         def by_day(amounts: Array, ends: Array = ends) -> Array:

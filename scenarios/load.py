@@ -1,8 +1,10 @@
 """Reading a scenario file, and saying what is wrong with it."""
 
 import difflib
+import re
 import tomllib
 import typing
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -43,14 +45,25 @@ def load_scenario(
     if path.stat().st_size > MAX_MB * 1e6:
         raise InputError(f"{path}: it is over the limit of {MAX_MB} MB for a scenario")
     try:
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        data = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        hint = "Text needs quotes, decimals a point, and a path with backslashes 'single quotes'"
-        raise InputError(f"{path}: it is not valid TOML: {error}. {hint}") from None
+        raise InputError(f"{path}: it is not valid TOML: {error}{_hint(text, error)}") from None
     data = apply_overrides(data, list(overrides))
     return parse_scenario(data if seed is None else data | {"seed": seed}, path)
+
+
+def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The line at fault, and its likely mend."""
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1].strip(" \t")[:80] if place else ""
+    mend = "Text needs quotes, decimals a point, and a path with backslashes 'single quotes'"
+    if odd := re.search("[\u00a0\u200b\u2013\u2018\u2019\u201c\u201d\u2212]", line):
+        mend = f"It holds a {unicodedata.name(odd[0]).lower()}: type it again in a plain editor"
+    elif re.search("twice|overwrite", str(error)):
+        mend = "Give each key and [table] once; tables that repeat go under [[double brackets]]"
+    return f", in `{line}`. {mend}" if line else f". {mend}"
 
 
 def parse_scenario(data: dict[str, Any], source: Path = Path("scenario.toml")) -> Scenario:
@@ -62,19 +75,22 @@ def parse_scenario(data: dict[str, Any], source: Path = Path("scenario.toml")) -
         # A misspelt key is also a missing one, and the spelling is the cause.
         first = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
         raise InputError(f"{source}: {_explain(first)}") from None
-    scenario = _resolved(scenario, source.parent).changed({"source": source})
+    scenario = _resolved(scenario, source).changed({"source": source})
     check_consistency(scenario)
     return scenario
 
 
-def _resolved(value: Any, folder: Path) -> Any:
+def _resolved(value: Any, source: Path) -> Any:
     if isinstance(value, Path):
-        return folder / value
+        if re.search(r"[\x00-\x1f]", str(value)):  # TOML reads the \t of "data\top.tif" as a tab
+            mend = "Write it with forward slashes, or in 'single quotes'"
+            raise InputError(f"{source}: the path {str(value)!r} has a backslash escape. {mend}")
+        return source.parent / value
     if isinstance(value, BaseModel):
-        given = {key: _resolved(getattr(value, key), folder) for key in value.model_fields_set}
+        given = {key: _resolved(getattr(value, key), source) for key in value.model_fields_set}
         return value.model_copy(update=given)
     if isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
-        return tuple(_resolved(item, folder) for item in value)
+        return tuple(_resolved(item, source) for item in value)
     return value
 
 

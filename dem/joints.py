@@ -58,7 +58,13 @@ def descent(joints: Joints, blocks: int) -> Array:
     from scipy.optimize import nnls
 
     normals = np.unique(_ground_normals(joints, blocks)[1].round(9), axis=0)
-    return DOWN + normals.T @ nnls(normals.T, -DOWN)[0] if len(normals) else DOWN
+    if len(normals) == 0:
+        return DOWN
+    pushes = nnls(normals.T, -DOWN)[0]
+    if pushes.max() > 5000:  # weights: walls this near parallel differ only by rounded corners
+        yielding = np.vstack([normals.T, 0.01 * np.eye(len(normals))])
+        pushes = nnls(yielding, np.append(-DOWN, np.zeros(len(normals))))[0]
+    return np.asarray(DOWN + normals.T @ pushes)
 
 
 def sliding_direction(joints: Joints, blocks: int) -> Array:

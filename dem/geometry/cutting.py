@@ -22,7 +22,8 @@ SAMPLES_PER_BLOCK = 40
 LEAST_VOLUME = 0.3  # of the mean block's: no cut leaves less
 LEAST_THICKNESS = 0.3  # of the set's mean spacing: no cut leaves less
 CRUMB = 0.005  # of the mean block's volume: a whole pit with less rock stays empty
-SCRAPS = 0.01  # of the source: detached bodies that add up to less stay empty
+SCRAPS = 0.01  # of the source: detached bodies and chips stay empty, up to this in all
+CHIP = 0.2  # of the mean block's volume
 SPRAWL = 2.5  # spacings: a skin of rough terrain that is wider than this is cut however thin it is
 VOLUME_MISS = 0.005  # of the source: beyond it, even an extruded terrain's roofs are refitted
 FIT_COLUMNS = 32  # each way, through a block whose roof is refitted
@@ -113,7 +114,16 @@ def cut_blocks(
     cells = [_cap(piece, terrain, size_m) for piece in pieces]
     if rough or abs(sum(volume_m3(cell.planes) for cell in cells) / volume - 1) > VOLUME_MISS:
         cells = [_refit(*pair, terrain, rng) for pair in zip(cells, pieces, strict=True)]
-    return [cell for cell in cells if volume_m3(cell.planes) > CRUMB * size_m**3], float(best[2])
+    volumes_m3 = np.array([volume_m3(cell.planes) for cell in cells])
+    kept = volumes_m3 > CRUMB * size_m**3
+    if rough:
+        # A light block has soft contacts in a runout, so a heavy one can drive it into the ground.
+        exposed = np.array([len(piece.top) > 0 for piece in pieces])
+        chips = np.flatnonzero(kept & exposed & (volumes_m3 < CHIP * volume / len(cells)))
+        chips = chips[np.argsort(volumes_m3[chips])]
+        spare_m3 = volumes_m3[kept].sum() - (1 - SCRAPS) * volume
+        kept[chips[np.cumsum(volumes_m3[chips]) < spare_m3]] = False
+    return [cells[n] for n in np.flatnonzero(kept)], float(best[2])
 
 
 def _columns(

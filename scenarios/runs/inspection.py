@@ -10,7 +10,7 @@ from dem.joints import descent, grounded
 from dem.materials import tabulate_materials
 from dem.model import GRAVITY_M_S2
 from scenarios.build.blasts import build_shots
-from scenarios.build.changes import build_loading, excavations_by_day, water_by_day
+from scenarios.build.changes import build_loading, change_days, excavations_by_day, water_by_day
 from scenarios.build.orientation import trend_and_plunge_deg
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.timeline import Timeline
@@ -46,6 +46,8 @@ def inspect(scenario: Scenario, timeline: Timeline) -> Run:
         if s.date and timeline.days and not 0 <= timeline.day_of(s.date) < timeline.days
     ]:
         warnings.append(f"{len(outside)} blasts lie outside the calendar and are left out")
+    if late := sum(day > timeline.days for day in change_days(scenario, timeline)):
+        warnings.append(f"{late} anchors, surcharges or excavations come after the calendar and are left out")
     summary = {
         "name": scenario.name,
         "blocks": model.blocks,
@@ -118,9 +120,9 @@ def _geometry_warnings(slope: Slope) -> list[str]:
     elif np.linalg.norm(descent(joints, model.blocks)) < math.sin(math.radians(LOCKED_BELOW_DEG)):
         warnings.append(
             "the mass is kinematically locked: it cannot slide out in one piece. Its toe is "
-            "buried, "
-            "its outline narrows downhill, or its surface is level or curved. It can fail only by "
-            "breaking or toppling, so its safety factor may be far above that of the real slope"
+            "buried, its outline narrows downhill, or its surface is level or curved. It can fail "
+            "only by breaking or toppling, so its safety factor may be far above that of the real "
+            "slope, and its runout far shorter"
         )
     return warnings
 

@@ -7,9 +7,11 @@ import pytest
 import rasterio
 import shapely
 from pytest import approx
+from scipy.spatial import KDTree
 
 import rockbridge
 from dem.geometry.atlas import plumb
+from dem.joints import descent
 from rockbridge import InputError
 from scenarios.build.orientation import upward_normal
 from scenarios.build.slope import build_slope
@@ -121,6 +123,13 @@ def test_benches():
     sound(tables(terrain={"cut": cut}), between_m3(benches_m, plane_m))
 
 
+@pytest.mark.parametrize(("narrowing_m", "locked"), [(0.001, False), (1, True)])
+def test_rounded_corners_do_not_lock_a_mass_but_a_taper_does(narrowing_m, locked):
+    slope = build_slope(parse_scenario(tables([[narrowing_m - 15, 0], *BOX[1:]])))
+    free = np.linalg.norm(descent(slope.joints, slope.model.blocks))
+    assert free == approx(0 if locked else np.sin(np.radians(30)), abs=0.01)
+
+
 def test_concave_outline():
     ring = [[-15, 0], [15, 0], [15, 30], [5, 30], [5, 12], [-5, 12], [-5, 30], [-15, 30]]
     sound(tables(ring), between_m3(cut_m, plane_m, shapely.Polygon(ring)))
@@ -190,8 +199,6 @@ def test_scraps_of_rough_terrain_leave_no_rock_in_the_air(tmp_path):
     x, y = np.meshgrid(np.arange(-20, 20, 0.25), np.arange(-8, 45, 0.1))
     ground = np.c_[x.ravel(), y.ravel(), crags_m(x, y).ravel()]
     aloft = corners[corners[:, 2] > crags_m(*corners[:, :2].T)]
-    from scipy.spatial import KDTree
-
     assert KDTree(ground).query(aloft)[0].max() < slope.model.typical_size_m
 
 

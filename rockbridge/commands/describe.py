@@ -54,7 +54,7 @@ def check(result: Result) -> Iterator[str]:
     )
     if result["joint_sets"]:
         sets = ", ".join(
-            f"{s['name']} {s['dip_deg']:.0f}/{s['dip_direction_deg']:03.0f}"
+            f"{s['name']} {s['dip_deg']:.0f}/{s['dip_direction_deg']:03.0f}".strip()
             for s in result["joint_sets"]
         )
         yield f"Joint sets {sets}, at {result['spacing_scale']:.3g} times their true spacing"
@@ -91,6 +91,10 @@ def fos(result: Result) -> Iterator[str]:
     else:
         yield f"Safety factor {result['fos']:.3f} (stands at {low:.3f}, fails at {high:.3f})"
     yield f"That is with {result['head_m']:.2f} m of head; dry it is {result['fos_dry']:.3f}"
+    if result["level_m"] is not None:
+        yield f"The worst water level is {result['level_m']:.2f} m"
+    if "fos_before_changes" in result:
+        yield f"Before the dated changes to the slope it was {result['fos_before_changes']:.3f}"
     if "fos_seismic" in result:
         yield f"With the seismic coefficient: {result['fos_seismic']:.3f}"
     if result["fos_limit_equilibrium"] is not None:

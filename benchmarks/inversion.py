@@ -218,6 +218,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=60)
     parser.add_argument("--seed", type=int, default=1, help="of the truths and their readings")
+    parser.add_argument("--only", choices=["Unknown", "Given"], help="one half of the study")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--out", type=Path, default=Path("results/inversion-benchmark"))
     args = parser.parse_args()
@@ -225,6 +226,8 @@ def main():
     rows, verdicts = {"Unknown": [], "Given": [], "Finer blocks": []}, {}
     for number, tables in enumerate(slopes(args.out)):
         for kind, changes in (("Unknown", []), ("Given", GIVEN)):
+            if args.only not in (None, kind):
+                continue
             options = {"out": args.out / tables["name"], "set": changes, "workers": args.workers}
             with session(scenario_of(tables, options), options, [], dated=True) as work:
                 known = learn(work, sweep_persistence(work.scenario, work.timeline, work.workshop))
@@ -245,7 +248,8 @@ def main():
                     report(f"  {tables['name']}, {name.lower()}", scored)
                     rows[name] += scored
     for kind, scored in rows.items():
-        report(kind, scored)
+        if scored:
+            report(kind, scored)
     for name, hits in verdicts.items():
         print(f"{name.capitalize()} readings get their verdict {sum(hits)} times in {len(hits)}")
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 from rockbridge.forward import require_bridges
 from rockbridge.session import Options, Result, Session, Source, scenario_of, session
 from scenarios.errors import InputError
+from scenarios.fingerprint import fingerprint
 from scenarios.progress import say
 from scenarios.schema.scenario import Scenario
 
@@ -66,7 +67,9 @@ def rank(
         raise loaded.error("alternative", "there is only one surface. Add an [[alternative]]")
     with session(loaded, options, ["rank.json", "rank.h5"], dated=True, readings=record) as work:
         run = rank_surfaces(work, record)
-        return work.finish("rank", run.summary, run)
+        return work.finish(
+            "rank", run.summary | {"readings_digest": fingerprint(record.table.to_csv())}, run
+        )
 
 
 def _forecast(record: "Record", fitted: list[str]) -> "StationForecast | None":
@@ -130,6 +133,7 @@ def _invert(
         "runout_m": None,
         "runout_width_m": None,
         "published": scenario.published,
+        "readings_digest": fingerprint(record.table.to_csv()),
     }
     arrays = inference.arrays | {"head_m": work.timeline.head_m()}
     names = [station.name for station in scenario.station]

@@ -14,6 +14,7 @@ from backanalysis.inversion.observations import Observations, match_record
 from backanalysis.inversion.prior import Array, SafetyCurve, make_prior
 from backanalysis.inversion.surrogate import fit_surrogate
 from rockbridge.session import Session
+from scenarios.build.changes import change_days
 from scenarios.build.timeline import Timeline
 from scenarios.errors import RunError
 from scenarios.fingerprint import fingerprint
@@ -26,6 +27,7 @@ from scenarios.store import Run
 if TYPE_CHECKING:
     from backanalysis.inversion.network import Network
 
+SURELY_STANDS, SURELY_FALLS = 1.6, 0.5  # safety factors, whatever the unknown head
 MOST_FAILED = 0.1  # of the runs: with more gaps than this, what is left would mislead
 
 
@@ -54,19 +56,10 @@ def learn(work: Session, sweep: Run) -> Knowledge:
     scenario, timeline = work.scenario, work.timeline
     cases = [case for case in sweep.summary["cases"] if case["outcome"] != "failed"]
     _require_most(len(cases), [case["cause"] for case in sweep.summary["cases"] if "cause" in case])
-    persistence, fos = np.array([(case["persistence"], case["fos"]) for case in cases]).T
-    head_m, loss_per_m = float(timeline.head_m().max()), 0.0
-    if head_m > 0:
-        critical = scenario.changed(
-            {"slide.persistence": float(persistence[np.abs(fos - 0.95).argmin()])}
-        )
-        wet, wetter = work.workshop.many(
-            [Job("wet_fos", critical, timeline.varied(gain, 1.0)) for gain in (0.5, 2.0)], "Heads"
-        )
-        _require_most(0, [run.failure for run in (wet, wetter) if run.failure])
-        loss_per_m = max(wet.summary["fos"] - wetter.summary["fos"], 0.0) / (1.5 * head_m)
-    safety = SafetyCurve(persistence, fos, head_m, loss_per_m)
-    moving = persistence[[case["outcome"] != "stable" for case in cases]]
+    moving = np.array([case["persistence"] for case in cases if case["outcome"] != "stable"])
+    persistence, fos = _whole_curve(work, {case["persistence"]: case["fos"] for case in cases})
+    safety = _safety_curve(work, persistence, fos)
+    head_m = safety.head_m
     prior = make_prior(scenario, safety, moving, from_rain=timeline.rain_mm is not None)
 
     surrogate, (low, high) = None, prior.window
@@ -77,7 +70,7 @@ def learn(work: Session, sweep: Run) -> Knowledge:
     if high > low and worst < 1 and best * (1 + scenario.slide.fast_strength_gain) > 1:
         swept = [
             (k, 1, 1, 1, scenario.slide.persistence_growth_per_m)
-            for k in persistence
+            for k in (case["persistence"] for case in cases)
             if low <= k <= high
         ]
         extra = prior.design(
@@ -93,10 +86,7 @@ def learn(work: Session, sweep: Run) -> Knowledge:
         )
         good = [n for n, run in enumerate(runs) if not run.failure]
         _require_most(len(good), [run.failure for run in runs if run.failure])
-        dates = [
-            c.date for key in ("excavation", "anchor", "surcharge") for c in getattr(scenario, key)
-        ]
-        changes = [timeline.day_of(date) for date in dates]
+        changes = change_days(scenario, timeline)
         fitted = np.array([station.fit for station in scenario.station])
         surrogate = fit_surrogate(
             [runs[n] for n in good], unknowns[good], timeline, prior, changes, fitted
@@ -106,6 +96,40 @@ def learn(work: Session, sweep: Run) -> Knowledge:
     return Knowledge(
         scenario, timeline.dates, work.model.arrays["direction"], strength, safety, prior, surrogate
     )
+
+
+def _whole_curve(work: Session, swept: dict[float, float]) -> Array:
+    """Persistences and safety factors, beyond the sweep if the slope could creep there too."""
+    low, high, beyond = min(swept), max(swept), []
+    if swept[low] < SURELY_STANDS:
+        beyond += (low - low * np.geomspace(0.02, 1, 7)).tolist()
+    if swept[high] > SURELY_FALLS:
+        beyond += np.linspace(high, 1, 5)[1:].tolist()
+    beyond = sorted({round(k, 6) for k in beyond} - set(swept))
+    jobs = [
+        Job("wet_fos", work.scenario.changed({"slide.persistence": k}), work.timeline)
+        for k in beyond
+    ]
+    for k, run in zip(beyond, work.workshop.many(jobs, "Beyond the sweep"), strict=True):
+        swept[k] = run.require("a safety factor")["fos"]
+    return np.array(sorted(swept.items())).T
+
+
+def _safety_curve(work: Session, persistence: Array, fos: Array) -> SafetyCurve:
+    """What other heads cost is not linear in them, since water cannot rise above the ground."""
+    head_m, settings = float(work.timeline.head_m().max()), work.scenario.inversion
+    if head_m == 0:
+        return SafetyCurve(persistence, fos, 0.0, np.zeros(1), np.zeros(1))
+    critical = work.scenario.changed(
+        {"slide.persistence": float(persistence[np.abs(fos - 0.9).argmin()])}
+    )
+    gains = max(settings.gain_factor * settings.drainage_factor, 1.5) ** np.linspace(-1, 1, 7)
+    runs = work.workshop.many(
+        [Job("wet_fos", critical, work.timeline.varied(gain, 1.0)) for gain in gains.tolist()],
+        "Heads",
+    )
+    factors = np.array([run.require("a safety factor")["fos"] for run in runs])
+    return SafetyCurve(persistence, fos, head_m, head_m * gains, factors[len(gains) // 2] - factors)
 
 
 def trained_network(work: Session, known: Knowledge) -> "Network":

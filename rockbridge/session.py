@@ -57,7 +57,9 @@ class Session:
         }
         result = {"name": self.scenario.name, "remark": self.scenario.remark} | summary | caveats
         if run:
-            self.folder.write(f"{command}.h5", encode(replace(run, summary=result)))
+            self.folder.write(
+                f"{command}.h5", encode(replace(run, summary=result, settings=self.model.settings))
+            )
         self.folder.write_json(f"{command}.json", result)
         return result | {"out": str(self.folder.path)}
 

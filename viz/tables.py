@@ -66,6 +66,8 @@ def answers(results: Results) -> list[Row]:
 
 def _back_analysis(results: Results) -> dict[str, Table]:
     found, ranked = results.summary("invert"), results.summary("rank")
+    if ranked.get("readings_digest") != found.get("readings_digest"):
+        ranked = {}
     name, persistence = Column("name", "Name"), Column("persistence", "JPR", ".3f", True)
     rows = answers(results)
     if rows and (wider := found.get("persistence_range")):

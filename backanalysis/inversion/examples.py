@@ -18,6 +18,7 @@ from backanalysis.inversion.surrogate import Surrogate
 
 LEAST_MOVEMENT_MM = 5.0  # a slope that has moved less is not slipping
 PACE_ERROR = 0.02, 0.25  # the least and most by which a real slope's pace strays from the model's
+CURVE_ERROR = 0.005  # of a safety factor read off the sweep's curve, against one found directly
 TARGETS = ("persistence", "fos", "viscosity", "gain", "drainage")
 
 
@@ -102,7 +103,9 @@ def draw_examples(
     seen_mm += error_mm * rng.standard_t(5, shape)
     shift = prior.mesh_error * rng.normal(size=shape[0])
     features = features_of(surrogate, days, seen_mm, error_mm, points)
-    return Examples(features, points - 1, targets_of(surrogate, safety, unknowns, slip_mm, shift))
+    targets = targets_of(surrogate, safety, unknowns, slip_mm, shift)
+    targets[:, TARGETS.index("fos")] += CURVE_ERROR * rng.normal(size=shape[0])
+    return Examples(features, points - 1, targets)
 
 
 def _surveys(count: int, calendar_days: float, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -69,7 +69,7 @@ def judge(known: Knowledge, seen: Observations) -> tuple[Verdict, Curve, Fit | N
         )
         return Verdict("model_does_not_fit", reason), curve, None
     fit = fit_likelihood(surrogate, known.prior, curve, scenario.seed)
-    return by_fit(curve, fit, known.dates), curve, fit
+    return by_fit(curve, fit, surrogate.knots, known.dates), curve, fit
 
 
 def infer(known: Knowledge, seen: Observations, network: Callable[[], "Network"]) -> Inference:

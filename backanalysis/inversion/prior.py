@@ -23,13 +23,15 @@ class SafetyCurve:
     persistence: Array
     fos: Array  # at `head_m`
     head_m: float
-    loss_per_m: float  # of head
+    heads_m: Array  # others, ascending
+    losses: Array  # of safety factor at those, where the slope creeps
+
+    def loss(self, head_m: Array | float) -> Array:
+        return np.asarray(np.interp(head_m, self.heads_m, self.losses))
 
     def at(self, persistence: Array | float, head_m: Array | float | None = None) -> Array:
-        extra_m = 0.0 if head_m is None else np.subtract(head_m, self.head_m)
-        return np.asarray(
-            np.interp(persistence, self.persistence, self.fos) - self.loss_per_m * extra_m
-        )
+        loss = 0.0 if head_m is None else self.loss(head_m)
+        return np.asarray(np.interp(persistence, self.persistence, self.fos) - loss)
 
     def persistence_at(self, fos: float) -> float:
         """Held to the range of the sweep."""
@@ -63,7 +65,7 @@ class Prior:
         unknowns = self.unknowns(cube)
         peaks_m = timeline.head_m(unknowns[:, GAIN], unknowns[:, DRAINAGE]).max(axis=0)
         wanted = np.interp(cube[:, PERSISTENCE], [0, 1], [1.02, 1 / (1 + fast_gain)])
-        wanted += safety.loss_per_m * (peaks_m - safety.head_m)
+        wanted += safety.loss(peaks_m)
         unknowns[:, PERSISTENCE] = np.clip(
             [safety.persistence_at(fos) for fos in wanted], *self.window
         )
@@ -76,9 +78,11 @@ def make_prior(scenario: Scenario, curve: SafetyCurve, moving: Array, from_rain:
     gain = settings.gain_factor if curve.head_m > 0 else 1.0
     drainage = settings.drainage_factor if from_rain else 1.0
     # A store that drains slowly peaks higher, though not in proportion.
-    most, by_head = gain * drainage**0.7, curve.loss_per_m * curve.head_m
-    low = curve.persistence_at(1.02 + by_head * (most - 1))
-    high = curve.persistence_at(0.98 / (1 + slide.fast_strength_gain) - by_head * (1 - 1 / most))
+    most = gain * drainage**0.7
+    low = curve.persistence_at(1.02 + float(curve.loss(curve.head_m * most)))
+    high = curve.persistence_at(
+        0.98 / (1 + slide.fast_strength_gain) + float(curve.loss(curve.head_m / most))
+    )
     step = scenario.sweep.persistence.step
     low = max(
         min(low, moving.min(initial=np.inf) - step / 2, high - step), float(curve.persistence[0])

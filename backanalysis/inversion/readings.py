@@ -28,6 +28,7 @@ class Curve:
         str, float
     ]  # how much more each moves than the model says, against the rest
     noise_mm: float  # of one reading
+    latest: tuple[float, float, float]  # the last reading alone: its day, movement and error
     notes: tuple[str, ...] = ()
 
     @property
@@ -85,12 +86,17 @@ def summarise(
         * np.array([np.sqrt((1 / weights[g]).sum()) / len(g) for g in groups]),
         station_gains={name: gain / typical for name, gain in gains.items()},
         noise_mm=noise_mm,
+        latest=(
+            days[-1],
+            typical * sums[-1] / weights[-1],
+            typical * noise_mm / np.sqrt(weights[-1]),
+        ),
         notes=tuple(notes),
     )
 
 
 def _groups(days: Array) -> list[Array]:
-    """Few readings stay as they are. Many are binned by time, with the last ones kept apart."""
+    """Few readings stay as they are. Many are binned by time."""
     if len(days) <= MOST_POINTS:
         return list(np.arange(len(days))[:, None])
     # Long gaps are shortened, so that no bin lies empty in one or reaches across it.

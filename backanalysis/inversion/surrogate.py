@@ -23,7 +23,6 @@ from backanalysis.inversion.prior import (
     Prior,
 )
 from scenarios.build.timeline import Timeline
-from scenarios.errors import RunError
 from scenarios.store import Run
 
 DRAINAGES = 17  # heads are tabulated for this many drainage times
@@ -141,8 +140,8 @@ def fit_surrogate(
     prior: Prior,
     change_days: Sequence[int],
     fitted: Array,
-) -> Surrogate:
-    """Fit to creep runs and the unknowns that each had. `fitted` marks the stations that count."""
+) -> Surrogate | None:
+    """Fit to creep runs and their unknowns, if any creeps. `fitted` marks the stations used."""
     drainages = np.geomspace(1 / prior.factors[2] / 1.001, prior.factors[2] * 1.001, DRAINAGES)
     heads_m = np.ascontiguousarray(timeline.head_m(np.ones(DRAINAGES), drainages).T)
     days = np.concatenate([np.arange(len(run.arrays["slip_mm"]) - 1) for run in runs])
@@ -156,9 +155,7 @@ def fit_surrogate(
     head_m = (daily("head_m", slice(-1)) + daily("head_m", slice(1, None))) / 2
     calm = ~np.isin(days, days[blast_mm != 0])
     if (rate[calm] > 1e-3).sum() < 2 * TERMS:
-        raise RunError(
-            "too few simulated days creep to learn from: raise inversion.runs, or widen the sweep"
-        )
+        return None
     (low, high), fast = prior.window, float(np.percentile(rate[calm & (rate > 1e-3)], 90))
     scales = np.array(
         [

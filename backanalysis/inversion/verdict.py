@@ -25,6 +25,17 @@ def _misfit(reason: str) -> Verdict:
     return Verdict("model_does_not_fit", reason)
 
 
+def _surge(curve: Curve, allowed_mm: float) -> Verdict | None:
+    """The last point of a long record is a mean of days, which would hide a fresh acceleration."""
+    ahead_mm = curve.latest[1] - curve.movement_mm[-1]
+    if ahead_mm < allowed_mm + max(5 * curve.latest[2], LEAST_MOVEMENT_MM / 2):
+        return None
+    return _misfit(
+        f"The last reading is {ahead_mm:.0f} mm ahead of those just before it. Unless it is a bad "
+        "one, the slope is ACCELERATING: read it again, and run `rockbridge forecast`."
+    )
+
+
 def at_sight(
     curve: Curve, nets_mm: dict[str, Array], direction: Array, scatter: float
 ) -> Verdict | None:
@@ -49,6 +60,8 @@ def at_sight(
             f"The readings move {-curve.net_mm:.0f} mm uphill, which no simulated slope does."
         )
     if curve.net_mm < still_mm:
+        if surge := _surge(curve, 0.0):
+            return surge
         wander_mm = float(np.ptp(curve.movement_mm))
         if wander_mm > 2 * LEAST_MOVEMENT_MM + 8 * curve.error_mm.max():
             return _misfit(
@@ -74,8 +87,13 @@ def at_sight(
     return None
 
 
-def by_fit(curve: Curve, fit: Fit, dates: Array) -> Verdict:
-    """`dates` are those of the calendar."""
+def by_fit(curve: Curve, fit: Fit, knots: Array, dates: Array) -> Verdict:
+    """`knots` are the days of the fit's histories, and `dates` those of the calendar."""
+    lately_mm = np.diff(
+        mean_at(fit.slip_mm, knots, np.array([curve.days[-1], [curve.latest[0]] * 3]))
+    )[:, 0]
+    if surge := _surge(curve, 2 * float(np.quantile(lately_mm * fit.station_gain, 0.95))):
+        return surge
     if chi2.sf((fit.misfit**2).sum(), max(len(fit.misfit) - 1, 1)) > CHANCE:
         return Verdict("identified", "The slope is slipping, and the model explains its readings.")
     worst = int(np.abs(fit.misfit).argmax())

@@ -11,16 +11,27 @@ from dem.joints import carried_points, shear_offsets_m
 from dem.kernels.vec import Array
 from dem.loads.loading import Loading, Water
 from dem.materials import Material
-from dem.measures import Audit, Energy, failing_movement_m, pose, share_quantile, spring_forces_n
+from dem.measures import (
+    FAILING_SHARE,
+    Audit,
+    Energy,
+    failing_movement_m,
+    movement_m,
+    pose,
+    share_quantile,
+    spring_forces_n,
+)
 from dem.model import GRAVITY_M_S2
 from dem.solver import STATIC, Solver
 from dem.stages.calm import Calm
+from dem.stages.collapse import CollapseWatch
 from dem.stages.shaking import Damping, Tremor, shake
-from dem.stages.statics import FAILED, settle, stands_with
+from dem.stages.statics import settle, stands_with
 
 DAY_S = 86_400.0
 LAG_DAYS = 0.15  # by which the scaled masses may delay the response to a change of load
 STEPS_PER_DAY = 20, 20_000
+LOOSE = 0.05  # of its size: a block this far ahead of the mass has come loose
 NOTICEABLE_M = 5e-5  # a day's movement of a slope with no viscosity that calls for a check
 
 
@@ -44,6 +55,7 @@ class History:
     stations_m: Array  # (rows, stations, 3) displacement; NaN once a station's block has gone
     slip_m: Array  # (rows,) the mean over the sliding surface
     shaken_m: Array  # (rows,) the part of that day's slip that its tremors caused
+    leading_slip_m: float  # what a failing share of the surface exceeds, at the end
     inner_slip_m: float  # the mean over the joints inside the mass, at the end
     collapsed: bool
     rockfalls: Array  # (blocks,) which came loose on their own
@@ -63,8 +75,8 @@ def creep(
     slope = _CreepingSlope(solver, loading, programme)
     origins_m = carried_points(solver, station_blocks, stations_m)
     rows = [(np.zeros_like(origins_m), 0.0, 0.0)]
-    for day, water in enumerate(programme.water[1:]):
-        shaken_m = 0.0 if slope.collapsed else slope.live(day, water)
+    for day in range(len(programme.water) - 1):
+        shaken_m = 0.0 if slope.collapsed else slope.live(day)
         if slope.collapsed:
             break
         moved_m = carried_points(solver, station_blocks, stations_m) - origins_m
@@ -73,8 +85,18 @@ def creep(
         day_done(day + 1)
     moved, slips, shaken = map(np.array, zip(*rows, strict=True))
     inner_m = slope.mean_slip_m(loading.joints.bodies.max(axis=1) < solver.model.blocks)
+    slips_m, area_m2 = slope.slips_m(loading.joints.on_surface)
+    leading_m = share_quantile(slips_m, area_m2, 1 - FAILING_SHARE) if area_m2.any() else 0.0
     return History(
-        moved, slips, shaken, inner_m, slope.collapsed, slope.rockfalls, slope.steps, slope.energy
+        moved,
+        slips,
+        shaken,
+        leading_m,
+        inner_m,
+        slope.collapsed,
+        slope.rockfalls,
+        slope.steps,
+        slope.energy,
     )
 
 
@@ -89,15 +111,15 @@ class _CreepingSlope:
         # Drag towards the running mean stills vibration and leaves steady creep alone.
         self._dials = STATIC._replace(drag_per_s=frequency, mean_per_s=frequency / 2)
         solver.begin(self._dials, scaled=True)
-        steps, fastest_m_per_day = _pace(solver, self._materials, frequency)
+        steps, fastest_m_per_day = pace(solver, self._materials, frequency)
         self.steps = math.ceil(steps * programme.refinement)
         self._calm_steps = min(math.ceil(4 / frequency * programme.refinement), self.steps)
-        self._watch = _CollapseWatch(max(0.7 * fastest_m_per_day, NOTICEABLE_M))
+        self._watch = CollapseWatch(max(0.7 * fastest_m_per_day, NOTICEABLE_M))
         self._calm, self._earlier, self._audit = Calm(), Energy(), Audit(solver)
         self.slip_m, self.rockfalls = 0.0, np.zeros(solver.model.blocks, bool)
-        self._pass_day(programme.water[0], 0)  # the slope was already moving on the first date
-        self._start_m, self._offsets_m = (
-            solver.position_m.copy(),
+        self._pass_day(-1)  # the slope was already moving on the first date
+        self._start, self._offsets_m = (
+            pose(solver),
             shear_offsets_m(solver, loading.joints),
         )
 
@@ -105,28 +127,34 @@ class _CreepingSlope:
     def energy(self) -> Energy:
         return self._earlier.plus(self._audit.energy())
 
-    def mean_slip_m(self, chosen: Array) -> float:
+    def slips_m(self, chosen: Array) -> tuple[Array, Array]:
+        """Each joint's slip, and its area if it is chosen and still there."""
         joints = self._loading.joints
         area_m2 = joints.area_m2 * (
             chosen & np.append(self._solver.present, True)[joints.bodies].all(axis=1)
         )
         slips_m = np.linalg.norm(shear_offsets_m(self._solver, joints) - self._offsets_m, axis=1)
+        return slips_m, area_m2
+
+    def mean_slip_m(self, chosen: Array) -> float:
+        slips_m, area_m2 = self.slips_m(chosen)
         return float(slips_m @ area_m2 / max(area_m2.sum(), 1e-30))
 
-    def live(self, day: int, water: Water) -> float:
+    def live(self, day: int) -> float:
         """Go through a day. Returns the slip that its tremors caused."""
         programme, on_surface, shaken_m = self._programme, self._loading.joints.on_surface, 0.0
         if day in programme.excavations:
             self._solver.remove(programme.excavations[day])
         if day in programme.excavations or any(force.day == day for force in self._loading.forces):
-            self._calm, self._watch = Calm(), _CollapseWatch(self._watch.alarm_m)
+            self._calm = Calm()
+            self._watch.forget()
         for tremor in programme.tremors.get(day, ()):
             if not (programme.shortcuts and self._calm.has_borne(programme.water[day], tremor)):
                 self._shake(tremor)
                 more_m = self.mean_slip_m(on_surface) - self.slip_m - shaken_m
                 self._calm.after_tremor(programme.water[day], tremor, more_m)
                 shaken_m += more_m
-        self._pass_day(water, day)
+        self._pass_day(day)
         if not self.collapsed:
             self._clear_rockfalls()
             self.slip_m = self.mean_slip_m(on_surface)
@@ -138,28 +166,30 @@ class _CreepingSlope:
         solver.set_loads(solver.loads)
         self._earlier = before.plus(shake(solver, tremor, self._programme.damping))
         solver.begin(self._dials, scaled=True)
-        self._audit, self._watch = Audit(solver), _CollapseWatch(self._watch.alarm_m)
+        self._audit = Audit(solver)
 
-    def _pass_day(self, water: Water, day: int) -> None:
-        solver, before = self._solver, pose(self._solver)
+    def _pass_day(self, day: int) -> None:
+        solver, before, waters = self._solver, pose(self._solver), self._programme.water
+        water, tomorrow = waters[day + 1], waters[min(day + 2, len(waters) - 1)]
         calm = self._programme.shortcuts and self._calm.has_stood(water)
         steps, heat_j = self._calm_steps if calm else self.steps, solver.heat_j
         solver.set_materials(self._materials, DAY_S / steps)
-        solver.set_loads(self._loading.loads(water, day), over_steps=steps)
+        solver.set_loads(self._loading.loads(water, max(day, 0)), over_steps=steps)
         solver.run(steps)
         self._audit.check()
         self._calm.after_day(
             water, (solver.heat_j - heat_j) / (GRAVITY_M_S2 * solver.model.mass_kg.sum())
         )
-        self.collapsed = self._watch.sees_collapse(solver, self._materials, before)
+        self.collapsed = self._watch.sees_collapse(solver, self._materials, before, water, tomorrow)
 
     def _clear_rockfalls(self) -> None:
         solver, model = self._solver, self._solver.model
-        gone_m = np.linalg.norm(solver.position_m - self._start_m, axis=1)
-        usual_m = share_quantile(gone_m, model.solids.volume_m3 * solver.present, 0.9)
-        if (loose := solver.present & (gone_m > 1.5 * usual_m + 0.2 * model.size_m)).any():
+        gone_m, usual_m = movement_m(solver, self._start), failing_movement_m(solver, self._start)
+        if (loose := solver.present & (gone_m > 1.5 * usual_m + LOOSE * model.size_m)).any():
             self.rockfalls |= loose
             solver.remove(loose)
+            volume_m3 = model.solids.volume_m3
+            self.collapsed = bool(volume_m3 @ self.rockfalls > FAILING_SHARE * volume_m3.sum())
 
 
 def _unglue(settled: Solver, materials: Sequence[Material]) -> None:
@@ -171,7 +201,7 @@ def _unglue(settled: Solver, materials: Sequence[Material]) -> None:
             return
 
 
-def _pace(solver: Solver, materials: Sequence[Material], frequency: float) -> tuple[int, float]:
+def pace(solver: Solver, materials: Sequence[Material], frequency: float) -> tuple[int, float]:
     """The steps that a day needs, and the fastest that viscosity lets the surface slip in one."""
     kinds = solver.contacts.bodies[:, s.MATERIAL]
     springs, push, shear = spring_forces_n(solver)
@@ -193,32 +223,3 @@ def _pace(solver: Solver, materials: Sequence[Material], frequency: float) -> tu
             steps, math.sqrt(inertia_kg * DAY_S / (drag_n_s_m * LAG_DAYS)), 2 * fastest_m / stride_m
         )
     return int(np.clip(steps, *STEPS_PER_DAY)), float(fastest_m)
-
-
-class _CollapseWatch:
-    """A slope has collapsed when it cannot stand even with its fast strength.
-
-    That is put to the test on days when it moves about as fast as its viscosity can allow.
-    """
-
-    def __init__(self, alarm_m: float) -> None:
-        self.alarm_m = alarm_m
-        self._passed: tuple[Array, float] | None = None
-
-    def sees_collapse(
-        self, solver: Solver, materials: Sequence[Material], yesterday: Array
-    ) -> bool:
-        moved_m = failing_movement_m(solver, yesterday)
-        if moved_m < self.alarm_m:
-            return False
-        if self._passed:
-            where, at_m = self._passed
-            near = failing_movement_m(solver, where) < FAILED * solver.model.typical_size_m
-            if near and moved_m < 1.02 * at_m:
-                return False
-        trial = solver.fork()
-        trial.set_loads(trial.loads)
-        if not stands_with(trial, [material.fast() for material in materials]):
-            return True
-        self._passed = pose(solver), moved_m
-        return False

@@ -1,6 +1,7 @@
 """A blast or an earthquake: a short interlude in real time, with true masses and stiffness."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,14 @@ import numpy as np
 from dem import state as s
 from dem.joints import Joints
 from dem.kernels.vec import Array
-from dem.measures import Audit, Energy
+from dem.materials import Material
+from dem.measures import Audit, Energy, failing_movement_m, pose
 from dem.model import GRAVITY_M_S2, Model
 from dem.solver import STATIC_TOLERANCE, Shaking, Solver
 
 SAMPLES_PER_CYCLE = 200
 RING_DOWN_S = 0.25
+MOST_RING_DOWNS, STILL_M = 40, 0.002  # a mass that was set sliding is followed until it stops
 LONGEST_STEP_S = 1e-3
 
 
@@ -37,9 +40,9 @@ def sinusoid(peak_m_s: float, frequency_hz: float, cycles: float, direction: Arr
     return Shaking(np.outer(along, direction), 1 / (frequency_hz * SAMPLES_PER_CYCLE))
 
 
-def highest_frequency_hz(model: Model, joints: Joints) -> float:
+def highest_frequency_hz(model: Model, joints: Joints, materials: Sequence[Material]) -> float:
     """The cut-off of a row of the model's blocks on its joints: nothing faster can pass."""
-    stiffness = np.array([material.normal_stiffness_pa_m for material in model.materials])
+    stiffness = np.array([material.normal_stiffness_pa_m for material in materials])
     typical_pa_m = np.median(stiffness[joints.materials]) if len(joints.materials) else stiffness[0]
     return math.sqrt(typical_pa_m / (model.density_kg_m3.mean() * model.typical_size_m)) / math.pi
 
@@ -66,6 +69,11 @@ def shake(solver: Solver, tremor: Tremor, damping: Damping) -> Energy:
     """Shake the ground, then let the blocks ring down."""
     begin_real_time(solver, damping, tremor, LONGEST_STEP_S)
     audit, shaking = Audit(solver), tremor.shaking
-    solver.run_until(len(shaking.acceleration_m_s2) * shaking.interval_s + RING_DOWN_S)
+    solver.run_until(len(shaking.acceleration_m_s2) * shaking.interval_s)
+    for _ in range(MOST_RING_DOWNS):
+        before = pose(solver)
+        solver.run_until(solver.time_s + RING_DOWN_S)
+        if failing_movement_m(solver, before) < STILL_M:
+            break
     audit.check()
     return audit.energy()

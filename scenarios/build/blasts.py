@@ -49,7 +49,7 @@ def build_shots(scenario: Scenario, slope: Slope) -> tuple[list[Shot], tuple[str
         ],
         needed=any(b.ppv_mm_s is None and not b.accelerogram for b in blasts.values()),
     )
-    limit_hz, shots = highest_frequency_hz(slope.model, slope.joints), []
+    limit_hz, shots = highest_frequency_hz(slope.model, slope.joints, slope.materials(scenario)), []
     for key, blast in blasts.items():
         wave = {"frequency_hz": 20.0, "cycles": 10.0, "plunge_deg": 0.0}
         wave["azimuth_deg"] = trend_and_plunge_deg(slope.outward)[0]

@@ -5,6 +5,7 @@ import shapely
 
 from dem.loads.loading import Force, Loading, Water
 from dem.loads.water import Heights, tops_of_blocks_m
+from dem.solver import Solver
 from scenarios.build.orientation import line
 from scenarios.build.outline import read_polygon
 from scenarios.build.slope import Slope
@@ -59,6 +60,24 @@ def excavations_by_day(scenario: Scenario, slope: Slope, timeline: Timeline) -> 
     if stages and np.any(list(stages.values()), axis=0).all():
         raise scenario.error("excavation", "it takes every block. Leave some")
     return stages
+
+
+def change_days(scenario: Scenario, timeline: Timeline) -> list[int]:
+    changes = (
+        change for key in ("excavation", "anchor", "surcharge") for change in getattr(scenario, key)
+    )
+    return [timeline.day_of(change.date) for change in changes]
+
+
+def dug_by(
+    day: float, scenario: Scenario, slope: Slope, timeline: Timeline, threads: int
+) -> Solver:
+    """A fresh solver, without the blocks that have been excavated by that day."""
+    solver = slope.solver(scenario, threads)
+    for when, gone in excavations_by_day(scenario, slope, timeline).items():
+        if when <= day:
+            solver.remove(gone)
+    return solver
 
 
 def _ground_height(slope: Slope) -> Heights | None:

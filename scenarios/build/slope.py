@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from dem.geometry.atlas import plumb
 from dem.geometry.ground import join
 from dem.joints import Joints, find_joints, sliding_direction
-from dem.loads.water import centred_planes
+from dem.loads.water import centred_planes, tops_of_blocks_m
 from dem.materials import LATER, Material
 from dem.model import Model, assemble
 from dem.solver import Solver
@@ -23,6 +23,7 @@ from scenarios.build.zones import densities_kg_m3, weather
 from scenarios.fingerprint import fingerprint
 from scenarios.schema.scenario import Scenario
 
+POLE_M = 5.0  # a station this far over a given block still stands on it
 OVERLAP_LIMIT = 0.005  # of a block's size, at the start
 _SHAPING = {
     "seed",
@@ -75,29 +76,37 @@ class Slope:
         """The block that a point of the site is on (else their count), and its local place."""
         geometry, model = self.geometry, self.model
         point = np.append(position, np.inf)[:3] - geometry.origin
-        if geometry.ground and (geometry.outline or len(position) == 2):  # a prism stands on a pole
+        if geometry.outline and geometry.ground:
+            # A prism stands on a pole, and a block's top only approximates the terrain.
             point[2] = np.fmin(point[2], geometry.ground.heights.sample(point[None])[0][0])
-        outside = (
-            geometry.outline
-            and shapely.distance(geometry.outline, shapely.Point(position[:2])) > 0.01
-        )
-        if outside or not np.isfinite(point[2]):
-            return model.blocks, np.nan_to_num(point, posinf=0.0)
-        near = np.unique(self._centres.query(point, k=min(30, model.blocks))[1])
+            if shapely.distance(geometry.outline, shapely.Point(position[:2])) > 0.01:
+                return model.blocks, np.nan_to_num(point, posinf=0.0)
+            block, outside_m = self._nearest(point)
+            over_pit = plumb(model.atlas, point[None] + [0, 0, 0.01])[0][0]
+            dug = (
+                over_pit >= 0
+                and self.catalogue.kinds[model.ground_materials[over_pit]].place != "terrain"
+            )
+            return block if outside_m <= 0 or (
+                dug and outside_m < model.size_m[block] / 2
+            ) else model.blocks, point
+        (top_m,), (under,) = tops_of_blocks_m(model, np.array([[*point[:2], -np.inf]]))
+        if under >= 0 and (len(position) == 2 or 0 <= point[2] - top_m < POLE_M):
+            return int(under), np.append(point[:2], top_m if len(position) == 2 else point[2])
+        point = np.nan_to_num(point, posinf=0.0)
+        block, outside_m = self._nearest(point)
+        beside = len(position) == 3 and outside_m < min(0.05 * model.size_m[block], 0.5)
+        return block if beside else model.blocks, point
+
+    def _nearest(self, point: Array) -> tuple[int, float]:
+        """The block that a point is deepest in or least outside, and by how much outside."""
+        model = self.model
+        near = np.unique(self._centres.query(point, k=min(30, model.blocks))[1]).tolist()
         outside_m = [
             (centred_planes(model, i) @ [*(point - model.solids.centre_m[i]), -1]).max()
             for i in near
         ]
-        on_rock = min(outside_m) < 0.5 * model.size_m[near[np.argmin(outside_m)]]
-        if (
-            geometry.outline and min(outside_m) > 0
-        ):  # or is it where the surface is above the ground?
-            under = plumb(model.atlas, point[None] + [0, 0, 0.01])[0][0]
-            on_rock &= (
-                under >= 0
-                and self.catalogue.kinds[model.ground_materials[under]].place != "terrain"
-            )
-        return int(near[np.argmin(outside_m)]) if on_rock else model.blocks, point
+        return near[int(np.argmin(outside_m))], min(outside_m)
 
     @cached_property
     def _centres(self) -> KDTree:

@@ -13,7 +13,7 @@ from scenarios.schema.scenario import Scenario
 
 
 def weather(scenario: Scenario, geometry: Geometry, catalogue: Catalogue) -> tuple[Geometry, Array]:
-    """Give the sliding surface and each block's joints their zone. Also returns each block's zone."""
+    """Give the sliding surface and each block's joints their zone. Also returns the blocks'."""
     if not scenario.zone or geometry.ground is None:
         return geometry, np.full(len(geometry.cells), -1)
     terrain = geometry.ground.heights

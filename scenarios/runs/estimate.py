@@ -7,7 +7,7 @@ fails or comes to rest is not known before the run, so the times are rough.
 import time
 
 from dem.solver import Solver
-from dem.stages.creep import _pace
+from dem.stages.creep import pace
 from dem.stages.runout import runout_step_s
 from dem.stages.statics import DAMPED
 from scenarios.build.blasts import build_shots
@@ -61,7 +61,7 @@ def _timed_step_s(solver: Solver) -> float:
 def _creep_steps(scenario: Scenario, timeline: Timeline, slope: Slope, solver: Solver) -> float:
     # The lowest mode, in radians a step, slows with the number of blocks across the mass.
     frequency = min(1.3 / slope.model.blocks ** (1 / 3), 1.0)
-    daily = _pace(solver, slope.materials(scenario), frequency)[0] * scenario.creep.refinement
+    daily = pace(solver, slope.materials(scenario), frequency)[0] * scenario.creep.refinement
     shakings = (shot.tremor.shaking for shot in build_shots(scenario, slope)[0])
     shaken_s = sorted(len(s.acceleration_m_s2) * s.interval_s for s in shakings)[-SHAKEN_BLASTS:]
     return SETTLING_STEPS + timeline.days * daily + STEPS_PER_SHAKEN_S * sum(shaken_s)

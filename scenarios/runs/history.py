@@ -11,7 +11,7 @@ from dem.stages.creep import Programme, creep
 from dem.stages.shaking import RING_DOWN_S, Damping, Tremor, begin_real_time
 from dem.stages.statics import settle
 from scenarios.build.blasts import Shot, build_shots
-from scenarios.build.changes import build_loading, excavations_by_day, water_by_day
+from scenarios.build.changes import build_loading, dug_by, excavations_by_day, water_by_day
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.terrain import Array
 from scenarios.build.timeline import Timeline
@@ -76,7 +76,7 @@ def creep_run(
     history = creep(solver, loading, programme, *locate_stations(scenario, slope), day_done)
 
     along_mm, days = 1e3 * history.stations_m @ slope.direction, len(history.slip_m) - 1
-    moved_m = max(history.slip_m[-1], history.inner_slip_m)
+    moved_m = max(history.slip_m[-1], history.leading_slip_m, history.inner_slip_m)
     summary = {
         "outcome": "collapsed"
         if history.collapsed
@@ -146,11 +146,9 @@ def _poised(
     tremor: Tremor | None,
     sample_s: float,
 ) -> Solver:
-    solver = slope.solver(scenario, threads)
-    for gone in excavations_by_day(scenario, slope, timeline).values():
-        solver.remove(gone)
+    solver = dug_by(timeline.days, scenario, slope, timeline, threads)
     wettest = max(water_by_day(scenario, slope, timeline), key=lambda water: water[:2])
-    solver.set_loads(build_loading(scenario, slope, timeline).loads(wettest))
+    solver.set_loads(build_loading(scenario, slope, timeline).loads(wettest, timeline.days))
     settle(solver, slope.joints)
     begin_real_time(solver, _blast_damping(scenario), tremor, sample_s)
     if launch := launch_of(scenario):

@@ -9,8 +9,9 @@ from typing import Any, Literal
 
 from dem import SOLVER_DIGEST
 from dem.solver import UnstableError
+from scenarios.build.changes import change_days
 from scenarios.build.timeline import Timeline
-from scenarios.fingerprint import fingerprint
+from scenarios.fingerprint import file_digest, fingerprint, input_files
 from scenarios.runs.history import creep_run, shake_run
 from scenarios.runs.runout import runout_run
 from scenarios.runs.safety import safety_run
@@ -59,7 +60,11 @@ class Job:
             settings["runout"] = scenario.runout.model_dump(
                 exclude={"members", "friction_range_deg"}
             )
-            water: Any = None
+            water: Any = (
+                [day <= timeline.days for day in change_days(scenario, timeline)]
+                if scenario.excavation
+                else None
+            )
         else:
             water = (
                 timeline.start,
@@ -88,4 +93,10 @@ class Job:
 
 
 def stored_settings(scenario: Scenario) -> dict[str, Any]:
-    return scenario.model_dump(mode="json", by_alias=True, exclude_none=True)
+    """With the digests of its files, so that results from other contents can be told apart."""
+    inputs = {
+        path.name: file_digest(path)
+        for path in input_files(scenario)
+        if path.is_file() and path != scenario.source
+    }
+    return scenario.model_dump(mode="json", by_alias=True, exclude_none=True) | {"inputs": inputs}

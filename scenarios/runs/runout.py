@@ -10,7 +10,7 @@ from dem.geometry.shapes import block_meshes
 from dem.measures import share_quantile
 from dem.stages.runout import run_out
 from dem.stages.shaking import Damping
-from scenarios.build.changes import excavations_by_day
+from scenarios.build.changes import dug_by
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.terrain import Array
 from scenarios.build.timeline import Timeline
@@ -33,9 +33,7 @@ def runout_run(
     second_done: Callable[[int], None] = lambda s: None,
 ) -> Run:
     slope, settings = build_slope(scenario, for_runout=True), scenario.runout
-    solver = slope.solver(scenario, threads)
-    for gone in excavations_by_day(scenario, slope, timeline).values():
-        solver.remove(gone)
+    solver = dug_by(timeline.days, scenario, slope, timeline, threads)
     released = solver.present
     tracks = Tracks(scenario, solver, slope.geometry.origin, slope.raster(scenario))
     runout = run_out(
@@ -111,6 +109,8 @@ def _extent(slope: Slope, times_s: Array, poses: Array, released: Array) -> dict
         low, high = np.minimum.reduceat(along_m, starts), np.maximum.reduceat(along_m, starts)
         slices = low[:, None] + np.outer(high - low, (np.arange(SLICES) + 0.5) / SLICES)
         return share_quantile(slices.ravel(), np.repeat(volume_m3, SLICES), share)
+
+    toe_m = max(toe_m, quantile_m(source @ ahead, 1 - LEADING_SHARE))  # rock may overhang its toe
 
     def measure(frame: int) -> dict[str, float]:
         vertices = placed_vertices(own, owner, poses[frame])

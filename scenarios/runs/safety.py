@@ -11,29 +11,40 @@ from dem.solver import Solver
 from dem.stages.hand_check import limit_equilibrium
 from dem.stages.safety import Safety, factor_of_safety
 from dem.stages.statics import settle
-from scenarios.build.changes import build_loading, excavations_by_day, water_by_day
+from scenarios.build.changes import build_loading, change_days, dug_by, water_by_day
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.timeline import Timeline
 from scenarios.schema.scenario import Scenario
 from scenarios.store import Run
 
+LEVELS = 5
 CRITERION = "5% of the volume moves more than 0.5% of a block's size and does not slow down"
 
 
 def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: bool = False) -> Run:
-    """With the highest water of the calendar, and with every change to the slope made."""
+    """The slope as it is at the calendar's end, with its highest head and its worst water level."""
     slope = build_slope(scenario)
     loading, days = (
         build_loading(scenario, slope, timeline),
         water_by_day(scenario, slope, timeline),
     )
-    worst = Water(max(day.head_m for day in days), max(day.level_m for day in days), days[0].table)
-    solver = slope.solver(scenario, threads)
-    for gone in excavations_by_day(scenario, slope, timeline).values():
-        solver.remove(gone)
+    head_m, levels_m = max(day.head_m for day in days), timeline.level_m
+    # Free water may hold a slope up or float it, so neither end of its range is sure to be worst.
+    levels_m = (
+        np.linspace(levels_m.min(), levels_m.max(), LEVELS)
+        if levels_m.min() < levels_m.max()
+        else levels_m[:1]
+    )
+    waters = [Water(head_m, level_m, days[0].table) for level_m in levels_m]
 
-    loads = loading.loads(worst)
-    safety, checks = _safety(slope, solver, loads, rough=wet_only)
+    def on(day: int, water: Water, seismic: float = 0.0) -> tuple[Safety, dict[str, Any], Water]:
+        solver, loads = dug_by(day, scenario, slope, timeline, threads), loading.loads(water, day)
+        loads[:, :3] += np.outer(slope.model.mass_kg, seismic * GRAVITY_M_S2 * slope.outward)
+        return *_safety(slope, solver, loads, rough=wet_only), water
+
+    safety, checks, worst = min(
+        (on(timeline.days, water) for water in waters), key=lambda found: found[0].factor
+    )
     volume_m3 = slope.model.solids.volume_m3
     moving_m3 = volume_m3 @ safety.moving
     mechanism = "toppling" if volume_m3 @ safety.toppling > moving_m3 / 2 else "sliding"
@@ -42,6 +53,7 @@ def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: b
         "bracket": [safety.stands_at, safety.fails_at if np.isfinite(safety.fails_at) else None],
         "criterion": CRITERION,
         "head_m": float(worst.head_m),
+        "level_m": float(worst.level_m) if np.isfinite(worst.level_m) else None,
         "mechanism": mechanism if moving_m3 else None,
         "moving_blocks": int(safety.moving.sum()),
         "toppling_blocks": int(safety.toppling.sum()),
@@ -50,19 +62,16 @@ def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: b
         **checks,
     }
     if not wet_only:
-        dry = loading.loads(Water())
-        same = np.array_equal(dry, loads)
-        summary["fos_dry"] = (safety if same else _safety(slope, solver, dry)[0]).factor
-    if not wet_only and (coefficient := scenario.safety.seismic_coefficient):
-        loads[:, :3] += np.outer(slope.model.mass_kg, coefficient * GRAVITY_M_S2 * slope.outward)
-        summary["fos_seismic"] = _safety(slope, solver, loads)[0].factor
+        is_dry = np.array_equal(loading.loads(Water()), loading.loads(worst))
+        summary["fos_dry"] = (safety if is_dry else on(timeline.days, Water())[0]).factor
+        if coefficient := scenario.safety.seismic_coefficient:
+            summary["fos_seismic"] = on(timeline.days, worst, coefficient)[0].factor
+        if any(0 <= day <= timeline.days for day in change_days(scenario, timeline)):
+            summary["fos_before_changes"] = on(-1, worst)[0].factor
     return Run(summary, {"moving": safety.moving, "toppling": safety.toppling})
 
 
-def _safety(
-    slope: Slope, fresh: Solver, loads: Any, rough: bool = False
-) -> tuple[Safety, dict[str, Any]]:
-    solver = fresh.fork()
+def _safety(slope: Slope, solver: Solver, loads: Any, rough: bool) -> tuple[Safety, dict[str, Any]]:
     solver.set_loads(loads)
     audit = Audit(solver)
     settle(solver, slope.joints)

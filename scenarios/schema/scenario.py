@@ -39,11 +39,11 @@ MAX_SWEEP_VALUES = 2000
 class Steps(Section):
     """Evenly spaced values, both ends included."""
 
-    start: Share = Field(alias="from")
+    start: Share = Field(default=0.6, alias="from")
     """The first."""
-    to: Share
+    to: Share = 1.0
     """The last."""
-    step: Positive
+    step: Positive = 0.01
     """Between two."""
 
     @model_validator(mode="after")
@@ -62,7 +62,7 @@ class Steps(Section):
 class Sweep(Section):
     """What `sweep` varies."""
 
-    persistence: Steps = Steps.model_validate({"from": 0.6, "to": 1.0, "step": 0.01})
+    persistence: Steps = Steps()
     """Of the sliding surface. Default: 0.60 to 1.00 by 0.01."""
 
 

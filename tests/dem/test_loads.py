@@ -229,3 +229,69 @@ def test_nearer_blocks_shake_harder():
 def test_a_frequency_that_the_blocks_cannot_carry_is_refused():
     with pytest.raises(InputError, match=r"blast\[1\].frequency_hz: .* nothing above 2\d\d Hz"):
         shots({"ppv_mm_s": 157, "frequency_hz": 250_000})
+
+
+def test_the_worst_reservoir_level_governs_the_safety_factor(tmp_path):
+    (tmp_path / "level.csv").write_text("date,level_m\n2020-01-01,20\n2020-01-31,-20\n")
+    summary = run(
+        "fos", on_incline(30, 20, 5e3) | {"water": {"level": str(tmp_path / "level.csv")}}
+    ).summary
+    assert summary["fos"] == pytest.approx(
+        (5e3 * AREA_M2 + WEIGHT_N * cos(30) * tan(20)) / (WEIGHT_N * sin(30)), rel=0.01
+    )
+    assert summary["level_m"] < 0
+
+
+def test_an_anchor_counts_only_once_it_is_installed():
+    anchor = {"position": [0.1, 0, 0.2], "azimuth_deg": 270, "plunge_deg": 0, "force_kn": 10}
+    tables, bare = (
+        on_incline(30, 25) | {"calendar": calendar_creep_case()["calendar"]},
+        tan(25) / tan(30),
+    )
+    assert fos(
+        tables | {"anchor": [anchor | {"date": datetime.date(2030, 1, 1)}]}
+    ) == pytest.approx(bare, rel=0.01)
+    summary = run("fos", tables | {"anchor": [anchor | {"date": DAY}]}).summary
+    assert summary["fos"] > 1.3
+    assert summary["fos_before_changes"] == pytest.approx(bare, rel=0.01)
+
+
+@pytest.mark.parametrize(("viscosity", "peak_m"), [(0, 1.2), (1e12, 3.0)])
+def test_a_peak_of_one_day_that_the_slope_cannot_bear_brings_it_down(tmp_path, viscosity, peak_m):
+    rows = "".join(f"2020-01-{day:02},{peak_m * (day == 11)}\n" for day in range(1, 32))
+    (tmp_path / "p.csv").write_text("date,head_m\n" + rows)
+    tables = on_incline(30, 32, width=40, height=4) | {
+        "water": {"piezometer": str(tmp_path / "p.csv")}
+    }
+    tables["slide"] = {"viscosity_pa_s_m": viscosity}
+    assert fos(tables) < (0.8 if viscosity else 1)
+    summary = run("creep", tables).summary
+    assert (summary["outcome"], summary["last_date"]) == ("collapsed", "2020-01-10")
+
+
+@pytest.mark.parametrize(("viscosity", "outcome"), [(1e11, "creeping"), (0, "collapsed")])
+def test_the_failure_of_a_small_part_is_not_averaged_away(viscosity, outcome):
+    """Cohesion holds the thin slab, and not the thick block beside it: 7% of the volume."""
+    slab, block = (
+        tilted(box(*spans), 30)
+        for spans in (((-4, 4), (0, 9), (0, 0.72)), ((-1, 1), (-3, -1), (0, 1)))
+    )
+    tables = blocks(
+        [slab, block], [tilted(box((-20, 20), (-20, 20), (-5, 0)), 30)], 2600, 20, 3.6e3
+    )
+    tables |= {
+        "calendar": calendar_creep_case()["calendar"],
+        "slide": {"viscosity_pa_s_m": viscosity},
+    }
+    assert run("creep", tables).summary["outcome"] == outcome
+
+
+def test_a_station_beside_the_slide_does_not_move_and_one_over_it_does():
+    places = {"ahead": tilted([1.4, 0, 0], 30).tolist(), "on a pole": [0, 0, 2], "in plan": [0, 0]}
+    tables = calendar_creep_case() | {
+        "station": [{"name": name, "position": at} for name, at in places.items()]
+    }
+    summary = run("creep", tables).summary
+    assert list(summary["displacement_mm"].values()) == pytest.approx(
+        [0, *[summary["surface_slip_mm"]] * 2], rel=0.01
+    )

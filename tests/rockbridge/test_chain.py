@@ -153,6 +153,8 @@ def test_a_still_slope_gets_only_an_upper_bound(site, analysis, readings):
     ("change", "cause"),
     [
         (lambda table, days: -table, "uphill"),
+        (lambda table, days: table * 0 + 14 * 0.4 ** (240 - days)[:, None], "ACCELERATING"),
+        (lambda table, days: table + 56 * 0.5 ** (240 - days)[:, None], "ACCELERATING"),
         (lambda table, days: table * [1, 0.1], "not on one sliding mass"),
         (lambda table, days: table * 0 + 60 * np.sin(days / 240 * math.pi)[:, None], "come back"),
         (
@@ -168,3 +170,15 @@ def test_readings_unlike_the_model_are_refused_with_the_cause(
     assert result["verdict"] == "model_does_not_fit"
     assert cause in result["reason"]
     assert [result[key] for key in ESTIMATES] == [None] * 6
+
+
+def test_a_sweep_that_misses_the_truth_is_carried_on_and_surfaces_are_ranked(site, readings):
+    """By `rank`, whose likelihood fit needs no training. Its alternative is the same surface."""
+    readings.to_csv(site / "other.csv")
+    twin = "alternative=[{name='twin', surface={point=[0,0,0], dip_deg=35, dip_direction_deg=90}}]"
+    changes = ["sweep.persistence.from=0.98", twin]
+    ranked = rockbridge.rank(
+        site / "slab.toml", site / "other.csv", out=site / "rank", workers=1, set=changes
+    )
+    assert [surface["weight"] for surface in ranked["surfaces"]] == pytest.approx([0.5, 0.5])
+    assert holds(ranked["surfaces"][0]["persistence"], TRUTH)

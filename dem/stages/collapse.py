@@ -1,0 +1,65 @@
+"""A slope has collapsed when it cannot stand even with its fast strength."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dem.kernels.vec import Array
+from dem.loads.loading import Water
+from dem.materials import Material
+from dem.measures import failing_movement_m, pose
+from dem.solver import Solver
+from dem.stages.statics import FAILED, stands_with
+
+
+class CollapseWatch:
+    """Puts that to a static test, on days when the answer could have changed.
+
+    Those are days of water beyond any tested, since a peak may be gone before scaled masses feel
+    it, and days when the slope moves about as fast as its viscosity can allow.
+    """
+
+    def __init__(self, alarm_m: float) -> None:
+        self._alarm_m = alarm_m
+        self.forget()
+
+    def forget(self) -> None:
+        """The slope has been changed, so earlier tests say nothing."""
+        self._passed: tuple[Array, float] | None = None
+        self._waters: list[Water] = []
+
+    def sees_collapse(
+        self,
+        solver: Solver,
+        materials: Sequence[Material],
+        yesterday: Array,
+        water: Water,
+        tomorrow: Water,
+    ) -> bool:
+        moved_m = failing_movement_m(solver, yesterday)
+        # A viscous slope gives warning by its speed, so its water is tested only where it turns.
+        viscous = any(material.viscosity_pa_s_m for material in materials)
+        rising = tomorrow.head_m > water.head_m and tomorrow.level_m == water.level_m
+        untested = not self._covers(water) and not (viscous and rising and self._waters)
+        if not untested and not self._alarmed(solver, moved_m):
+            return False
+        trial = solver.fork()
+        trial.set_loads(trial.loads)
+        if not stands_with(trial, [material.fast() for material in materials]):
+            return True
+        self._passed = pose(solver), moved_m
+        self._waters.append(water)
+        return False
+
+    def _covers(self, water: Water) -> bool:
+        levels_m = [tested.level_m for tested in self._waters if tested.head_m >= water.head_m]
+        return min(levels_m, default=np.inf) <= water.level_m <= max(levels_m, default=-np.inf)
+
+    def _alarmed(self, solver: Solver, moved_m: float) -> bool:
+        if moved_m < self._alarm_m or self._passed is None:
+            return moved_m >= self._alarm_m
+        where, at_m = self._passed
+        return (
+            moved_m > 1.02 * at_m
+            or failing_movement_m(solver, where) > FAILED * solver.model.typical_size_m
+        )

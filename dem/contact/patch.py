@@ -225,7 +225,19 @@ def find_patch(
                 corners = 0
     # Flush slivers are seams and stay as soft as they are small. A tip or an edge gets an area.
     tilt = min(max((FLUSH - facing) / (FLUSH - TILTED), 0.0), 1.0)
-    if area_m2 < (LEAST_AREA if tilt == 0 and not on_ground else LEAST_AREA / 100) * size_m**2:
+    # However small the face at a leading tip, the ground must stop it.
+    tip = (
+        on_ground
+        and side == B
+        and face == 0
+        and corners > 0
+        and least_m < gap_b + 1e-9
+        and tilt > 0
+    )
+    if (
+        not tip
+        and area_m2 < (LEAST_AREA if tilt == 0 and not on_ground else LEAST_AREA / 100) * size_m**2
+    ):
         corners = 0
     area_m2 = max(area_m2, tilt * min(corners, WIDTH) * POINT_AREA * size_m**2)
     return Patch(gap_m, axis, corners, side, face, normal, area_m2, facing)

@@ -18,7 +18,8 @@ def safety(runs):
         counts, runs("wet_fos", [{"slide.blocks": n} for n in counts]), strict=True
     ):
         print(
-            f"About {count} blocks ({len(run.arrays['moving'])}): safety factor {run.summary['fos']:.3f}"
+            f"About {count} blocks ({len(run.arrays['moving'])}): safety factor "
+            f"{run.summary['fos']:.3f}"
         )
 
 
@@ -32,11 +33,13 @@ def creep(runs):
     )
     steps = [run.summary["steps_per_day"] for run in (usual, finer)]
     print(
-        f"From {steps[0]} to {steps[1]} steps a day, no station changes by more than {change:.2%} of the end value"
+        f"From {steps[0]} to {steps[1]} steps a day, no station changes by more than {change:.2%} "
+        "of the end value"
     )
     near_mm, far_mm = (part.sum() for part in np.split(usual.arrays["blast_slip_mm"], [120]))
     print(
-        f"Of {usual.summary['surface_slip_mm']:.0f} mm of slip, near blasts leave {near_mm:.1f} and far ones {far_mm:.2f}"
+        f"Of {usual.summary['surface_slip_mm']:.0f} mm of slip, near blasts leave {near_mm:.1f} "
+        f"and far ones {far_mm:.2f}"
     )
 
 
@@ -45,8 +48,10 @@ def runout(runs):
     for case, run in zip(cases, runs("runout", cases), strict=True):
         found = run.summary
         print(
-            f"{case or 'As given'}: the centre of mass travels {found['centre_of_mass_travel_m']:.1f} m and the leading "
-            f"5% {found['distance_m']:.1f} m; overlap {found['max_overlap_m']:.2f} m; energy {found['energy']['imbalance']:+.1%}"
+            f"{case or 'As given'}: the centre of mass travels "
+            f"{found['centre_of_mass_travel_m']:.1f} m and the leading "
+            f"5% {found['distance_m']:.1f} m; overlap {found['max_overlap_m']:.2f} m; energy "
+            f"{found['energy']['imbalance']:+.1%}"
         )
 
 

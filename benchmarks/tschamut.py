@@ -29,7 +29,7 @@ SHARES = [0.05, 0.25, 0.5, 0.75, 0.95]
 
 
 def rock(row, ground_m):
-    """Only its three sizes and its mass are known: 24 points on that ellipsoid, turned at random."""
+    """Only its three sizes and mass are known: 24 points on that ellipsoid, turned at random."""
     rng = np.random.default_rng(row.Index)
     points = rng.normal(size=(24, 3))
     points *= [row.size_x_m, row.size_y_m, row.size_z_m] / np.linalg.norm(

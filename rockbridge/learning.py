@@ -134,6 +134,7 @@ def _safety_curve(work: Session, persistence: Array, fos: Array) -> SafetyCurve:
 
 def trained_network(work: Session, known: Knowledge) -> "Network":
     from backanalysis.inversion.network import ROUNDS, Network, train
+    from backanalysis.torch_session import torch_session
 
     assert known.surrogate is not None
     sources = sorted(Path(backanalysis.inversion.__file__).parent.glob("*.py"))
@@ -142,7 +143,7 @@ def trained_network(work: Session, known: Knowledge) -> "Network":
     name = f"network-{fingerprint(lessons, work.scenario.seed, code)}"
     if stored := work.workshop.stored(name):
         return Network.restored(stored)
-    with progress("Training the LSTM", ROUNDS) as show:
+    with progress("Training the LSTM", ROUNDS) as show, torch_session(work.scenario.seed):
         network = train(known.surrogate, known.safety, known.prior, work.scenario.seed, show)
     work.workshop.keep(name, network.stored())
     return network

@@ -9,6 +9,7 @@ from torch import nn
 from backanalysis.inversion.examples import TARGETS, Examples, draw_examples
 from backanalysis.inversion.prior import Array, Prior, SafetyCurve
 from backanalysis.inversion.surrogate import Surrogate
+from backanalysis.torch_session import torch_session
 from scenarios.errors import RunError
 from scenarios.store import Run
 
@@ -44,7 +45,7 @@ class Network(nn.Module):
 
     def quantiles(self, features: Array, lengths: Array, shares: Array) -> Array:
         """(records, TARGETS, shares)."""
-        with torch.no_grad():
+        with torch.no_grad(), torch_session(0):
             chances = (
                 self(torch.from_numpy(features), torch.from_numpy(lengths)).double().softmax(dim=2)
             )
@@ -85,9 +86,7 @@ def train(
         raise RunError(
             "hardly any simulated slope creeps 5 mm: lower the viscosity, or lengthen the calendar"
         )
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        network = Network(examples.features.shape[2])
+    network = Network(examples.features.shape[2])
     # Bins follow the prior, and reach its ends.
     even = np.linspace(examples.targets.min(axis=0), examples.targets.max(axis=0) + 1e-9, BINS + 1)
     network.edges[:] = torch.from_numpy(

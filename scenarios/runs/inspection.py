@@ -47,7 +47,9 @@ def inspect(scenario: Scenario, timeline: Timeline) -> Run:
     ]:
         warnings.append(f"{len(outside)} blasts lie outside the calendar and are left out")
     if late := sum(day > timeline.days for day in change_days(scenario, timeline)):
-        warnings.append(f"{late} anchors, surcharges or excavations come after the calendar and are left out")
+        warnings.append(
+            f"{late} anchors, surcharges or excavations after the calendar are left out"
+        )
     summary = {
         "name": scenario.name,
         "blocks": model.blocks,

@@ -21,6 +21,7 @@ from scenarios.runs.jobs import Job
 from scenarios.store import Run, encode, read_run
 
 WORKER_BYTES, BYTES_PER_BLOCK = 350e6, 60e3  # a trial of a safety factor holds three states
+BLOCKS_PER_DEFAULT_THREAD = 3000
 TRIES = 3  # of a job whose worker dies under it
 
 
@@ -33,7 +34,7 @@ def usable_cores() -> int:
 class Workshop:
     folder: Folder
     workers: int | None = None  # default: as many as the cores and the memory allow
-    threads: int | None = None  # of each run; default: all cores for a run on its own, else one
+    threads: int | None = None  # of each run; default: one, but more for a large run alone
     reused: set[str] = field(default_factory=set)
 
     def path(self, name: str) -> Path:
@@ -55,7 +56,7 @@ class Workshop:
         """Do a job in this process. Raises RunError if it breaks down."""
         if (run := self.stored(job.name)) is None:
             with progress(label, ticks) as show:
-                run = job.run(self.threads or usable_cores(), show)
+                run = job.run(self.threads or _threads_for(job), show)
                 show(ticks)
             self.keep(job.name, run)
         run.require(f"{job.scenario.source}: the run")
@@ -92,6 +93,12 @@ class Workshop:
         waiting, tries = deque(jobs), Counter[str]()
         while waiting:
             yield from _until_a_worker_dies(waiting, tries, workers, self.threads or 1)
+
+
+def _threads_for(job: Job) -> int:
+    """Threads that wait on each other crawl on a busy machine, so only a large run risks them."""
+    blocks = build_slope(job.scenario, job.kind == "runout").model.blocks
+    return max(min(usable_cores(), blocks // BLOCKS_PER_DEFAULT_THREAD), 1)
 
 
 def _until_a_worker_dies(

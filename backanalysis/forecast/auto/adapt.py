@@ -8,7 +8,7 @@ import torch
 from backanalysis.forecast.auto import network
 from backanalysis.forecast.auto.features import features
 from backanalysis.forecast.history import History
-from backanalysis.forecast.torch_session import torch_session
+from backanalysis.torch_session import torch_session
 from scenarios.progress import progress
 
 FIRST_FIT, GROWTH = 24, 1.3

@@ -1,7 +1,7 @@
 """The simulations and the training that a back-analysis rests on. All of it is kept for reuse."""
 
 import hashlib
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -120,16 +120,23 @@ def _safety_curve(work: Session, persistence: Array, fos: Array) -> SafetyCurve:
     head_m, settings = float(work.timeline.head_m().max()), work.scenario.inversion
     if head_m == 0:
         return SafetyCurve(persistence, fos, 0.0, np.zeros(1), np.zeros(1))
-    critical = work.scenario.changed(
-        {"slide.persistence": float(persistence[np.abs(fos - 0.9).argmin()])}
-    )
     gains = max(settings.gain_factor * settings.drainage_factor, 1.5) ** np.linspace(-1, 1, 7)
-    runs = work.workshop.many(
-        [Job("wet_fos", critical, work.timeline.varied(gain, 1.0)) for gain in gains.tolist()],
-        "Heads",
-    )
-    factors = np.array([run.require("a safety factor")["fos"] for run in runs])
-    return SafetyCurve(persistence, fos, head_m, head_m * gains, factors[len(gains) // 2] - factors)
+    curve = SafetyCurve(persistence, fos, head_m, head_m * gains, 0 * gains)
+    for _ in range(2):  # the second time, each head is tried where it would make the slope creep
+        creeping = [round(curve.persistence_at(0.9 + loss), 3) for loss in curve.losses]
+        jobs = [
+            Job(
+                "wet_fos",
+                work.scenario.changed({"slide.persistence": k}),
+                work.timeline.varied(gain, 1.0),
+            )
+            for k, gain in zip(creeping, gains.tolist(), strict=True)
+        ]
+        factors = [
+            run.require("a safety factor")["fos"] for run in work.workshop.many(jobs, "Heads")
+        ]
+        curve = replace(curve, losses=curve.at(np.array(creeping)) - factors)
+    return curve
 
 
 def trained_network(work: Session, known: Knowledge) -> "Network":

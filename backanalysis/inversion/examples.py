@@ -18,7 +18,7 @@ from backanalysis.inversion.surrogate import Surrogate
 
 LEAST_MOVEMENT_MM = 5.0  # a slope that has moved less is not slipping
 PACE_ERROR = 0.02, 0.25  # the least and most by which a real slope's pace strays from the model's
-CURVE_ERROR = 0.005  # of a safety factor read off the sweep's curve, against one found directly
+CURVE_ERROR = 0.01  # of a safety factor read off the sweep's curve, against one found directly
 TARGETS = ("persistence", "fos", "viscosity", "gain", "drainage")
 
 

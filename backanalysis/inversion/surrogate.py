@@ -177,14 +177,9 @@ def fit_surrogate(
         z, jump = overstress[days == day], np.log(blast_mm[days == day].clip(0) + LEAST_BLAST_MM)
         if len(np.unique(z)) > 4:
             blasts[day] = *np.polyfit(z, jump, 2, w=np.exp(jump / 4)), z.min(), z.max()
-    last = [
-        overstress[which == n][-1]
-        for n, run in enumerate(runs)
-        if run.summary["outcome"] == "collapsed" and n in which
-    ]
-    limit = (
-        max(np.median(last), np.percentile(overstress, 99.5)) if last else 1.1 * overstress.max()
-    )
+    # Collapse lies somewhat beyond the worst day that any run stood. Too low a limit would hide the
+    # slopes that are nearest to it, which is the unsafe way to err.
+    limit = 1.1 * overstress.max()
     ratios, swells = _fit_stations(runs)
     swell = float(np.mean((swells / np.where(np.abs(ratios) > 0.05, ratios, np.inf))[fitted]))
     by_day = dated @ weights[TERMS:]

@@ -148,6 +148,9 @@ def _invert(
     if inference.best is not None:
         summary["confirming_run"], confirming = confirm(work, seen, inference.best)
         arrays |= confirming
+        if summary["confirming_run"]["outcome"] == "collapsed":
+            warning = "the engine collapses at the inferred values: the slope may be on the brink"
+            summary["warnings"] = [*summary.get("warnings", ()), warning]
         simulated = {
             case["persistence"]: {
                 name: sweep.arrays[f"{n}/along_mm"][:, names.index(name)] for name in seen.fitted

@@ -88,8 +88,9 @@ def learn(work: Session, sweep: Run) -> Knowledge:
         _require_most(len(good), [run.failure for run in runs if run.failure])
         changes = change_days(scenario, timeline)
         fitted = np.array([station.fit for station in scenario.station])
+        fatal_m = safety.fatal_heads_m(low, 1 / (1 + scenario.slide.fast_strength_gain))
         surrogate = fit_surrogate(
-            [runs[n] for n in good], unknowns[good], timeline, prior, changes, fitted
+            [runs[n] for n in good], unknowns[good], timeline, prior, changes, fitted, fatal_m
         )
     surface = work.model.summary["surface"]
     strength = Strength(surface["intact"], surface["broken"], surface["normal_stress_kpa"])

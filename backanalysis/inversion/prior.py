@@ -33,6 +33,14 @@ class SafetyCurve:
         loss = 0.0 if head_m is None else self.loss(head_m)
         return np.asarray(np.interp(persistence, self.persistence, self.fos) - loss)
 
+    def fatal_heads_m(self, least: float, collapsing_fos: float) -> Array:
+        """The head at which the slope collapses, at even steps of JPR from `least` to 1."""
+        spare = self.at(np.linspace(least, 1, 400)) - collapsing_fos
+        losses = np.maximum.accumulate(self.losses)
+        # A slope that falls at the least head tried falls above it; a dry one falls at once.
+        driest = -1.0 if self.head_m == 0 else self.heads_m[0]
+        return np.asarray(np.interp(spare, losses, self.heads_m, left=driest, right=np.inf))
+
     def persistence_at(self, fos: float) -> float:
         """Held to the range of the sweep."""
         return float(np.interp(-fos, -np.minimum.accumulate(self.fos), self.persistence))

@@ -48,6 +48,7 @@ class Surrogate:
         Array  # (days, 5) the log of a day's blast slip: a parabola in overstress, and its range
     )
     limit: float  # the overstress at which the slope collapses
+    fatal_heads_m: Array  # the head at which it does too, from the window's least JPR to 1
     station_ratios: Array  # (stations,) movement per slip
     swell_mm_m: float  # a typical station's elastic movement per metre of head
 
@@ -60,7 +61,14 @@ class Surrogate:
         place = np.interp(unknowns[:, DRAINAGE], self.drainages, np.arange(DRAINAGES)).clip(
             0, DRAINAGES - 1.001
         )
-        tables = self.heads_m, self.scales, self.weights, self.by_day, self.blasts
+        tables = (
+            self.heads_m,
+            self.scales,
+            self.weights,
+            self.by_day,
+            self.blasts,
+            self.fatal_heads_m,
+        )
         return Histories(
             *_integrate(np.c_[unknowns, place], *tables, self.limit, self.swell_mm_m, self.knots)
         )
@@ -85,6 +93,7 @@ def _integrate(
     weights: Array,
     by_day: Array,
     blasts: Array,
+    fatal_heads_m: Array,
     limit: float,
     swell_mm_m: float,
     knots: Array,
@@ -110,7 +119,9 @@ def _integrate(
                 )
                 for t in range(TERMS):
                     overstress += weights[t] * terms[t]
-                if overstress > limit or slid == 1.5:
+                least = scales[0] - scales[1]
+                place = max((k - least) / (1 - least), 0.0) * (len(fatal_heads_m) - 1)
+                if overstress > limit or slid == 1.5 or head_m > fatal_heads_m[int(place + 0.5)]:
                     collapse_day[n] = day
                 if overstress > -20 * width:
                     onset = max(overstress, 0.0) + width * math.log1p(
@@ -140,6 +151,7 @@ def fit_surrogate(
     prior: Prior,
     change_days: Sequence[int],
     fitted: Array,
+    fatal_heads_m: Array,
 ) -> Surrogate | None:
     """Fit to creep runs and their unknowns, if any creeps. `fitted` marks the stations used."""
     drainages = np.geomspace(1 / prior.factors[2] / 1.001, prior.factors[2] * 1.001, DRAINAGES)
@@ -179,6 +191,7 @@ def fit_surrogate(
             blasts[day] = *np.polyfit(z, jump, 2, w=np.exp(jump / 4)), z.min(), z.max()
     # Collapse lies somewhat beyond the worst day that any run stood. Too low a limit would hide the
     # slopes that are nearest to it, which is the unsafe way to err.
+    # The fatal heads are the tight bound.
     limit = 1.1 * overstress.max()
     ratios, swells = _fit_stations(runs)
     swell = float(np.mean((swells / np.where(np.abs(ratios) > 0.05, ratios, np.inf))[fitted]))
@@ -191,6 +204,7 @@ def fit_surrogate(
         by_day,
         blasts,
         float(limit),
+        fatal_heads_m,
         ratios,
         swell,
     )

@@ -73,6 +73,7 @@ def test_the_truth_is_inside_intervals_that_are_narrower_than_the_prior(site, an
         assert holds(analysis[key], truth), key
     found, prior = analysis["persistence"], analysis["comparison"]["prior"]
     assert found["high"] - found["low"] < 0.6 * (prior["high"] - prior["low"])
+    assert analysis["fos"]["low"] > 0.97 / 1.25  # below 1 / 1.25 it would have collapsed
     assert holds(analysis["comparison"]["likelihood"], found["median"])
     assert holds(analysis["persistence_range"], found["low"])
     assert all(holds(analysis[key], analysis[key]["median"]) for key in ESTIMATES)

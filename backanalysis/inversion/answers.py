@@ -158,9 +158,10 @@ def dominant_unknown(fit: Fit, persistence: Array) -> tuple[dict[str, float], st
     )
 
 
-def best_sample(fit: Fit, persistence: Array, wanted: float) -> Array:
-    """The likeliest unknowns among those whose persistence is nearest to `wanted`."""
-    near = np.argsort(np.abs(persistence - wanted))[: len(persistence) // 20]
+def best_sample(fit: Fit, states: Array, wanted: Sequence[float]) -> Array:
+    """The likeliest unknowns of those whose persistence and safety factor are nearest `wanted`."""
+    apart = (states[:, :2] - wanted) / (states[:, :2].std(axis=0) + 1e-12)
+    near = np.argsort(np.linalg.norm(apart, axis=1))[: len(states) // 20]
     chosen = near[fit.log_likelihood[near].argmax()]
     best = fit.unknowns[chosen].copy()
     # The engine's stations move just as their blocks do, so their common gain becomes viscosity.

@@ -144,5 +144,9 @@ def infer(known: Knowledge, seen: Observations, network: Callable[[], "Network"]
         ]
     arrays = {"network_persistence": found["persistence"], "likelihood_persistence": by_likelihood}
     return Inference(
-        summary, arrays, fit, answers.best_sample(fit, state[:, 0], median), state[:, 0]
+        summary,
+        arrays,
+        fit,
+        answers.best_sample(fit, state, (median, summary["fos"]["median"])),
+        state[:, 0],
     )

@@ -22,16 +22,16 @@ def fingerprint(*parts: Any) -> str:
     ]
 
 
-def input_files(value: Any) -> Iterator[Path]:
-    """Every path in a scenario, or in a part of one."""
+def input_files(value: Any, key: str = "") -> Iterator[tuple[str, Path]]:
+    """Every path in a scenario, or in a part of one, with its key."""
     if isinstance(value, Path):
-        yield value
+        yield key, value
     elif isinstance(value, BaseModel):
-        for _, inner in value:
-            yield from input_files(inner)
+        for name, inner in value:
+            yield from input_files(inner, f"{key}.{name}".lstrip("."))
     elif isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
-        for inner in value:
-            yield from input_files(inner)
+        for n, inner in enumerate(value, 1):
+            yield from input_files(inner, f"{key}[{n}]")
 
 
 def file_digest(path: Path) -> str:

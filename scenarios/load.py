@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from scenarios.errors import InputError
+from scenarios.fingerprint import input_files
 from scenarios.overrides import apply_overrides
 from scenarios.schema.consistency import check_consistency
 from scenarios.schema.scenario import Scenario
@@ -77,6 +78,11 @@ def parse_scenario(data: dict[str, Any], source: Path = Path("scenario.toml")) -
         raise InputError(f"{source}: {_explain(first)}") from None
     scenario = _resolved(scenario, source).changed({"source": source})
     check_consistency(scenario)
+    # The readings may be named before `simulate` has made them, or replaced by --monitoring.
+    for key, path in input_files(scenario):
+        if key not in ("source", "monitoring.file") and not path.is_file():
+            mend = "Paths are relative to the scenario's own folder"
+            raise scenario.error(key, f"there is no such file as {path}. {mend}")
     return scenario
 
 

@@ -89,7 +89,7 @@ def inspect(scenario: Scenario, timeline: Timeline) -> Run:
         ],
         "face": _face(slope),
         "inputs": {
-            path.name: file_digest(path) for path in input_files(scenario) if path.is_file()
+            path.name: file_digest(path) for _, path in input_files(scenario) if path.is_file()
         },
         "notes": [*geometry.notes, *timeline.notes, *blast_notes],
         "warnings": warnings,

@@ -96,7 +96,7 @@ def stored_settings(scenario: Scenario) -> dict[str, Any]:
     """With the digests of its files, so that results from other contents can be told apart."""
     inputs = {
         path.name: file_digest(path)
-        for path in input_files(scenario)
+        for _, path in input_files(scenario)
         if path.is_file() and path != scenario.source
     }
     return scenario.model_dump(mode="json", by_alias=True, exclude_none=True) | {"inputs": inputs}

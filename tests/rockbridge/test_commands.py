@@ -97,6 +97,7 @@ def test_a_station_s_name_cannot_become_a_formula(slab, tmp_path):
         ("simulate", "calendar.end=2019-01-01", ["calendar.end", "not after"]),
         ("simulate", "calendar={}", ["calendar", "no dates"]),
         ("simulate", "blast=[{ppv_mm_s=5}]", ["blast[1].date"]),
+        ("fos", "water.rain=nope.csv", ["water.rain", "nope.csv", "relative"]),
         ("simulate", "water={gain_m_per_mm=0.1}", ["water.rain"]),
         ("sweep", "sweep.persistence.step=1e-9", ["sweep.persistence", "longer step"]),
         ("invert", "seed=1", ["monitoring.file", "--monitoring"]),

@@ -34,6 +34,11 @@ def input_files(value: Any, key: str = "") -> Iterator[tuple[str, Path]]:
             yield from input_files(inner, f"{key}[{n}]")
 
 
+def input_digests(scenario: BaseModel) -> dict[str, str]:
+    """By name, for each of a scenario's files that exists, its own included."""
+    return {path.name: file_digest(path) for _, path in input_files(scenario) if path.is_file()}
+
+
 def file_digest(path: Path) -> str:
     if not path.is_file():
         raise InputError(

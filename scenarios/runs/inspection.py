@@ -14,7 +14,7 @@ from scenarios.build.changes import build_loading, change_days, excavations_by_d
 from scenarios.build.orientation import trend_and_plunge_deg
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.timeline import Timeline
-from scenarios.fingerprint import file_digest, input_files
+from scenarios.fingerprint import input_digests
 from scenarios.runs.history import locate_stations
 from scenarios.runs.jobs import stored_settings
 from scenarios.runs.scene import scene_arrays
@@ -88,9 +88,7 @@ def inspect(scenario: Scenario, timeline: Timeline) -> Run:
             for shot in shots
         ],
         "face": _face(slope),
-        "inputs": {
-            path.name: file_digest(path) for _, path in input_files(scenario) if path.is_file()
-        },
+        "inputs": input_digests(scenario),
         "notes": [*geometry.notes, *timeline.notes, *blast_notes],
         "warnings": warnings,
     }

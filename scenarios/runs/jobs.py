@@ -11,7 +11,7 @@ from dem import SOLVER_DIGEST
 from dem.solver import UnstableError
 from scenarios.build.changes import change_days
 from scenarios.build.timeline import Timeline
-from scenarios.fingerprint import file_digest, fingerprint, input_files
+from scenarios.fingerprint import fingerprint, input_digests
 from scenarios.runs.history import creep_run, shake_run
 from scenarios.runs.runout import runout_run
 from scenarios.runs.safety import safety_run
@@ -94,9 +94,5 @@ class Job:
 
 def stored_settings(scenario: Scenario) -> dict[str, Any]:
     """With the digests of its files, so that results from other contents can be told apart."""
-    inputs = {
-        path.name: file_digest(path)
-        for _, path in input_files(scenario)
-        if path.is_file() and path != scenario.source
-    }
+    inputs = input_digests(scenario.changed({"source": None}))  # its own text is in the settings
     return scenario.model_dump(mode="json", by_alias=True, exclude_none=True) | {"inputs": inputs}

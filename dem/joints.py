@@ -6,9 +6,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from dem import state as s
 from dem.kernels.vec import Array
-from dem.measures import contact_points
+from dem.measures import touches
 from dem.solver import Solver
 
 DOWN = np.array([0.0, 0.0, -1.0])
@@ -26,18 +25,16 @@ class Joints(NamedTuple):
 
 def find_joints(solver: Solver) -> Joints:
     """Call before anything has moved."""
-    bodies, points = solver.contacts.bodies, solver.contacts.points
-    flush = (bodies[:, s.REFERENCE] >= 0) & (points[:, s.BOND : s.BOND + 4].max(axis=1) == 1)
-    corners, normals, gaps = contact_points(solver)
-    flush &= np.abs(gaps).max(axis=1) < 1e-7
-    shares = points[flush, s.AREA : s.AREA + 4]
-    area = shares.sum(axis=1)
-    centres = np.einsum("jp,jpk->jk", shares, corners[flush]) / area[:, None]
-    materials = bodies[flush, s.MATERIAL]
-    on_surface = np.isin(materials, solver.model.surface_materials)
-    return Joints(
-        bodies[flush, :2], materials, on_surface, corners[flush], normals[flush], area, centres
-    )
+    batches = []
+    for touch in touches(solver):
+        flush = (touch.bonds.max(axis=1) == 1) & (np.abs(touch.gaps_m).max(axis=1) < 1e-7)
+        shares, corners, kinds = touch.area_m2[flush], touch.corners_m[flush], touch.kinds[flush]
+        area, on_surface = shares.sum(axis=1), np.isin(kinds, solver.model.surface_materials)
+        centres = np.einsum("jp,jpk->jk", shares, corners) / area[:, None]
+        batches.append(
+            (touch.bodies[flush], kinds, on_surface, corners, touch.normals[flush], area, centres)
+        )
+    return Joints(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def grounded(joints: Joints, blocks: int) -> Array:

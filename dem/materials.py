@@ -15,8 +15,8 @@ UNBREAKABLE_PA = 1e15
 (  # columns of the table
     NORMAL_STIFFNESS, SHEAR_RATIO, COHESION, FRICTION, TENSION, RESIDUAL_FRICTION, RESIDUAL_BOND,
     OVERSTRESS_KEPT, OVERSTRESS_LIMIT, DILATION, DILATION_SLIP, ROUGH_SHARE, ROUGH_BASE, ROUGHNESS,
-    WALL_STRENGTH, DAMPING_RATIO,
-) = range(16)  # fmt: skip
+    WALL_STRENGTH, DAMPING_RATIO, BONDED,
+) = range(17)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Material:
 
 def tabulate_materials(materials: Sequence[Material], clock_step_s: float) -> Array:
     """One row a material. `clock_step_s` is the time that a step stands for, to a viscous joint."""
-    table = np.zeros((len(materials), DAMPING_RATIO + 1))
+    table = np.zeros((len(materials), BONDED + 1))
     for entry, m in zip(table, materials, strict=True):
         entry[NORMAL_STIFFNESS] = m.normal_stiffness_pa_m
         entry[SHEAR_RATIO] = m.shear_stiffness_pa_m / m.normal_stiffness_pa_m
@@ -124,6 +124,7 @@ def tabulate_materials(materials: Sequence[Material], clock_step_s: float) -> Ar
             entry[RESIDUAL_BOND] = 1.0
         else:
             entry[RESIDUAL_BOND] = 1 - 1e-9
+        entry[BONDED] = m.cohesion_pa > 0 or m.tension_pa > 0 or entry[RESIDUAL_BOND] < 1
         # Backward Euler on a spring in series with a viscous slider: stable at any step.
         relaxing_pa_s_m = m.shear_stiffness_pa_m * clock_step_s
         entry[OVERSTRESS_KEPT] = m.viscosity_pa_s_m / (m.viscosity_pa_s_m + relaxing_pa_s_m)

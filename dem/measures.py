@@ -1,5 +1,6 @@
 """What is read off a solver: movement, overlap and the energy balance."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from dem.materials import DILATION, SHEAR_RATIO
 from dem.solver import Solver, UnstableError
 
 FAILING_SHARE = 0.05  # of the volume: less than this on the move is a rockfall, not a failure
+BATCH = 2**15  # slots
 
 
 class Energy(NamedTuple):
@@ -43,7 +45,7 @@ def share_quantile(values: Array, weights: Array, share: float) -> float:
 
 def pose(solver: Solver) -> Array:
     """(blocks, 7): each centre, and its quaternion w, x, y, z."""
-    return np.c_[solver.position_m, solver.blocks.motion[:-1, s.QUAT : s.QUAT + 4]]
+    return np.c_[solver.position_m, solver.read(solver.blocks.motion, s.QUAT, 4)]
 
 
 def shift_and_swing_m(solver: Solver, since: Array) -> tuple[Array, Array]:
@@ -63,29 +65,66 @@ def failing_movement_m(solver: Solver, since: Array) -> float:
     return share_quantile(movement_m(solver, since), volume, 1 - FAILING_SHARE)
 
 
-def contact_points(solver: Solver) -> tuple[Array, Array, Array]:
-    """For each slot: its points (slots, 4, 3), its normal, and its gaps (slots, 4)."""
-    slots = len(solver.contacts.bodies)
-    places, normals, gaps = np.zeros((slots, 12)), np.zeros((slots, 3)), np.zeros((slots, 4))
-    point_states(solver.blocks.motion, solver.contacts, places, normals, gaps)
-    return places.reshape(-1, 3, 4).transpose(0, 2, 1), normals, gaps
+class Touch(NamedTuple):
+    """Some of a solver's contacts as they are now, one a row."""
+
+    bodies: Array  # (contacts, 2)
+    kinds: Array  # (contacts,) the material
+    corners_m: Array  # (contacts, 4, 3)
+    normals: Array  # (contacts, 3)
+    gaps_m: Array  # (contacts, 4), as are the next four
+    area_m2: Array
+    bonds: Array
+    springs_n_m: Array
+    push_n: Array  # of the normal spring
+    shear_n: Array  # (contacts, 4, 3)
 
 
-def spring_forces_n(solver: Solver) -> tuple[Array, Array, Array]:
-    """For each slot's points: the stiffness, the normal spring's push, and the shear force."""
-    bodies, points = solver.contacts.bodies, solver.contacts.points
-    used = bodies[:, s.REFERENCE, None] >= 0
-    springs = points[:, s.SPRING : s.SPRING + 4] * points[:, s.SOFTENING, None] * used
-    opened_m = points[:, s.SLIP : s.SLIP + 4] * solver.table[bodies[:, s.MATERIAL], DILATION, None]
-    shear = points[:, s.SHEAR : s.SHEAR + 12].reshape(-1, 3, 4).transpose(0, 2, 1) * used[..., None]
-    return springs, springs * (opened_m - contact_points(solver)[2]), shear
+def touches(solver: Solver) -> Iterator[Touch]:
+    """All contacts, in batches, since a large model's would take more memory than the model."""
+    motion, fetch = solver.processor.fetch(solver.blocks.motion), solver.processor.fetch
+    for first in range(0, len(solver.contacts.bodies), BATCH):
+        bodies, points, wear = (
+            fetch(table[first : first + BATCH]) for table in solver.contacts[:3]
+        )
+        used = bodies[:, s.REFERENCE] >= 0
+        bodies, points, wear = bodies[used], points[used], wear[used]
+        places, normals, gaps_m = (np.zeros((len(bodies), width)) for width in (12, 3, 4))
+        point_states(motion, bodies, points, places, normals, gaps_m)
+        kinds, area_m2 = bodies[:, s.MATERIAL], points[:, s.AREA : s.AREA + 4]
+        softening = motion[bodies[:, :2], s.SOFTENING].min(axis=1, keepdims=True)
+        springs = area_m2 * points[:, s.STIFFNESS, None] * softening
+        opened_m = wear[:, s.SLIP : s.SLIP + 4] * solver.table[kinds, DILATION, None]
+        corners_m, shear_n = (
+            lanes.reshape(-1, 3, 4).transpose(0, 2, 1)
+            for lanes in (places, points[:, s.SHEAR : s.SHEAR + 12])
+        )
+        bonds, push_n = wear[:, s.BOND : s.BOND + 4], springs * (opened_m - gaps_m)
+        yield Touch(
+            bodies[:, :2],
+            kinds,
+            corners_m,
+            normals,
+            gaps_m,
+            area_m2,
+            bonds,
+            springs,
+            push_n,
+            shear_n,
+        )
+
+
+def all_touches(solver: Solver) -> Touch:
+    return Touch(*map(np.concatenate, zip(*touches(solver), strict=True)))
 
 
 def elastic_energy_j(solver: Solver) -> float:
-    springs, push, shear = spring_forces_n(solver)
-    ratio = solver.table[solver.contacts.bodies[:, s.MATERIAL], SHEAR_RATIO, None]
-    squares = np.maximum(push, 0) ** 2 + (shear**2).sum(axis=2) / ratio
-    return float((squares / np.where(springs > 0, springs, np.inf)).sum() / 2)
+    twice_j = 0.0
+    for touch in touches(solver):
+        shear_n2 = (touch.shear_n**2).sum(axis=2) / solver.table[touch.kinds, SHEAR_RATIO, None]
+        squares = np.maximum(touch.push_n, 0) ** 2 + shear_n2
+        twice_j += (squares / np.where(touch.springs_n_m > 0, touch.springs_n_m, np.inf)).sum()
+    return float(twice_j / 2)
 
 
 class Audit:
@@ -96,7 +135,7 @@ class Audit:
         self._start = self._totals()
 
     def _totals(self) -> Array:
-        work, damped, heat = self._solver.blocks.ledger.sum(axis=0)
+        work, damped, heat = self._solver.ledger_j
         kinetic = self._solver.kinetic_j.sum()
         return np.array([work, kinetic, elastic_energy_j(self._solver), heat, damped])
 
@@ -107,10 +146,7 @@ class Audit:
         """Stop a run in which the blocks move with more energy than they were ever given."""
         solver = self._solver
         kinetic = solver.kinetic_j
-        given_j = (
-            abs(solver.blocks.ledger[:, s.WORK_DONE].sum() - self._start[0])
-            + self._start[1:3].sum()
-        )
+        given_j = abs(solver.ledger_j[s.WORK_DONE] - self._start[0]) + self._start[1:3].sum()
         noise_j = 9.81 * solver.model.mass_kg @ solver.model.size_m * solver.dials.tolerance
         if kinetic.sum() > 1.5 * given_j + noise_j:
             raise UnstableError(

@@ -1,55 +1,62 @@
 """The changing part of a simulation: plain tables, and the meaning of their columns."""
 
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from dem.kernels.flags import inline
 from dem.kernels.vec import Array, Matrix, Quat, row
+from dem.model import Model
 
 # Blocks.motion, in the world frame. ROTATION (by rows) and QUAT take a block's frame to the world.
-POSITION, VELOCITY, SPIN, ROTATION, QUAT = 0, 3, 6, 9, 18
-MOMENTUM, MEAN_VELOCITY, MEAN_MOMENTUM = 22, 25, 28  # angular momentum, and two running means
+# A contact's springs and dashpots are scaled by the lesser SOFTENING of its two bodies.
+POSITION, VELOCITY, SPIN, ROTATION, SOFTENING, QUAT = 0, 3, 6, 9, 18, 19
+MOMENTUM, MEAN_VELOCITY, MEAN_MOMENTUM = 23, 26, 29  # angular momentum, and two running means
 # Blocks.traits. LIGHTNESS (moving, turning) multiplies the inverse mass and inertia.
-INVERSE_MASS, INVERSE_INERTIA, MASS, RADIUS, SIZE, LIGHTNESS, SHAKE, PRESENT = (
-    0,
-    1,
-    4,
-    5,
-    6,
-    7,
-    9,
-    10,
-)
-# Blocks.marks, as of the last search. ODOMETER bounds the path of any point of the block.
-SEEN_POSITION, SEEN_QUAT, ODOMETER, RIM_SPEED, LISTED_POSITION = 0, 3, 7, 8, 9
-# Flags there: one of its pairs WANTS_SLOT; one of its contacts has changed.
-WAITING, CHANGED = 12, 13
+INVERSE_MASS, INVERSE_INERTIA, MASS, RADIUS, SIZE = 0, 1, 4, 5, 6
+LIGHTNESS, SHAKE, PRESENT = 7, 9, 10
+# Blocks.marks, as of the last search. SWUNG bounds the path of any point about the block's centre.
+SEEN_POSITION, SEEN_QUAT, SWUNG = 0, 3, 7
+# Blocks.outlook, from then to the next search. After the POSITION: how far the centre will go
+# (STRIDE) and the rim will swing (SWING) at present speeds. SWAY is that swing plus SWUNG.
+SWAY, STRIDE, SWING = 3, 4, 7
+# Blocks.flags: one of its pairs WANTS_SLOT; one of its contacts has changed.
+WAITING, CHANGED = 0, 1
 # Blocks.ledger, in joules
 WORK_DONE, LOST_TO_DAMPING, LOST_IN_CONTACTS = 0, 1, 2
 
 # Contacts.points: four points in lanes. ANCHOR is in the incident body's frame, SHEAR (the force on
-# that body) in the world's, and the plane NORMAL . x = OFFSET in the reference body's.
-ANCHOR, SHEAR, SPRING, AREA, BOND, SLIP, NORMAL, OFFSET = 0, 12, 24, 28, 32, 36, 40, 43
-# SOFTENING scales the springs. Each point's dashpot is its spring times DASHPOT, in seconds;
-# BRAKING is the force that it gave in the last step.
-SOFTENING, DASHPOT, BRAKING, POINT_COLUMNS = 44, 45, 48, 52
+# that body) in the world's, and the plane NORMAL . x = OFFSET in the reference body's. A point's
+# spring is its AREA times STIFFNESS, and its dashpot that times DASHPOT, in seconds. BRAKING is the
+# force that the dashpot gave in the last step.
+ANCHOR, NORMAL, OFFSET, SHEAR, BRAKING, AREA, STIFFNESS, DASHPOT = 0, 12, 15, 16, 28, 32, 36, 37
+POINT_COLUMNS = 40
+# Contacts.wear, apart from the points so that plain friction never reads it
+BOND, SLIP = 0, 4
+# Contacts.seen, at the last look: the relative position and quaternion, and the speed's reach
+REACH = 7
 # Contacts.bodies. A free slot has a REFERENCE of -1.
 REFERENCE, INCIDENT, MATERIAL = 0, 1, 2
 
 # Pairs.ids. SLOT is the pair's contact, or one of the states below.
 OTHER, SLOT = 0, 1
 APART, CLOSE, WANTS_SLOT = -1, -2, -3
+# Pairs.memory. A pair that is APART keeps the axis that parts it, and one that is CLOSE its
+# relative position. Its ALLOWANCE is spent as its blocks swing; at minus infinity it is looked at.
+ALLOWANCE = 3
 
 
 class Blocks(NamedTuple):
-    """One row a block. All but `loads` and `ledger` end with a row for the ground."""
+    """One row a block. All but the last three end with a row for the ground."""
 
     motion: Array
     traits: Array
     marks: Array
-    ahead_m: Array  # the odometer, plus as far as the block could go before the next search
+    outlook: Array
+    flags: Array
     strain: Array  # see dem.contact.stiffness
+    listed_m: Array  # (blocks, 3) the position when pairs were last listed
     loads: Array  # (blocks, 12) applied force and moment, then their change with each step
     ledger: Array
 
@@ -59,18 +66,16 @@ class Pairs(NamedTuple):
 
     spans: Array  # (blocks, 2) first and end
     ids: Array  # (capacity, 2)
-    clearance_m: Array  # (capacity,) the sum of odometers at which a pair that is APART could meet
-    memory: (
-        Array  # (capacity, 8) APART: the axis that parts them; otherwise the last pose and reach
-    )
+    memory: Array  # (capacity, 4)
 
 
 class Contacts(NamedTuple):
     bodies: Array  # (capacity, 3)
     points: Array  # (capacity, POINT_COLUMNS)
-    loads: Array  # (2 capacity, 8) force, moment and heat, on the reference then the incident body
+    wear: Array  # (capacity, 8)
+    seen: Array  # (capacity, 8)
+    links: Array  # (capacity, 2), read flat: each block's slots, in their order
     link_start: Array  # (blocks + 2,) into links; the last entry counts the slots in use
-    links: Array  # rows of `loads`, by block, in a fixed order
 
 
 class Dials(NamedTuple):
@@ -87,6 +92,7 @@ class Dials(NamedTuple):
     local_damping: float = 0.0
     top_speed: float = np.inf  # of a block's size per step
     bonding: float = 0.0  # 1 while the contacts of the start are being found
+    shortcuts: float = 1.0  # 0 lists the pairs anew, and looks at them all, in every search
 
 
 @inline
@@ -106,17 +112,54 @@ def aligned(rows: int, columns: int) -> Array:
     return buffer[skip : skip + rows * columns].reshape(rows, columns)
 
 
-def empty_pairs(blocks: int, capacity: int) -> Pairs:
-    spans = np.zeros((blocks, 2), np.int32)
-    clearance_m, memory = np.zeros(capacity, np.float32), np.zeros((capacity, 8), np.float32)
-    return Pairs(spans, np.zeros((capacity, 2), np.int32), clearance_m, memory)
+def at_rest(model: Model) -> Blocks:
+    from scipy.spatial.transform import Rotation
+
+    count, solids = model.blocks, model.solids
+    motion, traits, marks, outlook = (aligned(count + 1, columns) for columns in (32, 12, 8, 8))
+    axes = np.concatenate([solids.axes, np.eye(3)[None]])
+    motion[:-1, POSITION : POSITION + 3] = solids.centre_m
+    motion[:, ROTATION : ROTATION + 9], motion[:, SOFTENING] = axes.reshape(-1, 9), 1
+    motion[:, QUAT : QUAT + 4] = Rotation.from_matrix(axes).as_quat(scalar_first=True)
+    marks[:, SEEN_POSITION:SWUNG] = np.c_[motion[:, :3], motion[:, QUAT : QUAT + 4]]
+    inertia_kg_m2 = solids.inertia_m5 * model.density_kg_m3[:, None]
+    traits[:-1, :LIGHTNESS] = np.c_[
+        1 / model.mass_kg, 1 / inertia_kg_m2, model.mass_kg, solids.radius_m, model.size_m
+    ]
+    traits[:-1, LIGHTNESS : PRESENT + 1] = 1
+    traits[-1, SIZE] = np.inf
+    flags, strain = np.zeros((count + 1, 2), np.uint8), np.zeros(count + 1)
+    listed_m, loads, ledger = (np.zeros((count, columns)) for columns in (3, 12, 3))
+    return Blocks(motion, traits, marks, outlook, flags, strain, listed_m, loads, ledger)
 
 
-def empty_contacts(blocks: int, capacity: int) -> Contacts:
-    return Contacts(
-        bodies=np.full((capacity, 3), -1, np.int32),
-        points=aligned(capacity, POINT_COLUMNS),
-        loads=aligned(2 * capacity, 8),
-        link_start=np.zeros(blocks + 2, np.int32),
-        links=np.zeros(2 * capacity, np.int32),
+def kinetic_j(blocks: Blocks, xp: ModuleType) -> Array:
+    """Of each block, at its scaled mass if it has one."""
+    motion, traits = blocks.motion[:-1], blocks.traits[:-1]
+    mass_kg = traits[:, MASS] / xp.where(traits[:, LIGHTNESS] > 0, traits[:, LIGHTNESS], np.inf)
+    velocity, spin, momentum = (motion[:, at : at + 3] for at in (VELOCITY, SPIN, MOMENTUM))
+    twice_j: Array = mass_kg * xp.einsum("ij,ij->i", velocity, velocity)
+    return (twice_j + xp.einsum("ij,ij->i", spin, momentum)) / 2
+
+
+def empty_pairs(blocks: int, capacity: int, xp: ModuleType = np) -> Pairs:
+    spans, ids = xp.zeros((blocks, 2), np.int32), xp.zeros((capacity, 2), np.int32)
+    return Pairs(spans, ids, xp.zeros((capacity, 4), np.float32))
+
+
+def empty_contacts(blocks: int, capacity: int, xp: ModuleType = np) -> Contacts:
+    points, wear = (
+        aligned(capacity, columns) if xp is np else xp.zeros((capacity, columns))
+        for columns in (POINT_COLUMNS, 8)
     )
+    bodies, seen = xp.full((capacity, 3), -1, np.int32), xp.zeros((capacity, 8), np.float32)
+    links, link_start = xp.zeros((capacity, 2), np.int32), xp.zeros(blocks + 2, np.int32)
+    return Contacts(bodies, points, wear, seen, links, link_start)
+
+
+def with_capacity(contacts: Contacts, capacity: int, xp: ModuleType = np) -> Contacts:
+    """A copy with at least as many slots."""
+    grown = empty_contacts(len(contacts.link_start) - 2, capacity, xp)
+    for new, old in zip(grown, contacts, strict=True):
+        new[: len(old)] = old
+    return grown

@@ -2,12 +2,11 @@
 
 import math
 
-import numpy as np
-
 from dem.contact.law import apply_joint_law
 from dem.contact.search import turn_between
+from dem.contact.sums import Sums, withdraw
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import get, lane, load, spread
+from dem.kernels.lanes import get, lane
 from dem.kernels.vec import (
     Array,
     Matrix,
@@ -86,7 +85,7 @@ def _dragged(motion: Array, i: int, now: int, mean: int, kick: Vec, dials: Dials
 
 @kernel
 def move_blocks(
-    blocks: Blocks, contacts: Contacts, dials: Dials, shaking: Vec, age: float, first: int, end: int
+    blocks: Blocks, sums: Sums, dials: Dials, shaking: Vec, age: float, first: int, end: int
 ) -> float:
     """Step blocks `first` to `end`. Returns the square of the most any has moved, over its size.
 
@@ -96,6 +95,7 @@ def move_blocks(
     motion, traits, marks = blocks.motion, blocks.traits, blocks.marks
     step_s, unseen = dials.step_s, 0.0
     for i in range(first, end):
+        low, high = withdraw(sums, i)
         if get(traits, i, LIGHTNESS) == 0:
             continue
         applied = scale(
@@ -106,12 +106,8 @@ def move_blocks(
         if age >= 0:
             applied = add(applied, along(row(blocks.loads, i, 0), row(blocks.loads, i, 6), age))
             twist = along(row(blocks.loads, i, 3), row(blocks.loads, i, 9), age)
-        low = high = spread(0.0)
-        for link in range(contacts.link_start[i], contacts.link_start[i + 1]):
-            at = contacts.links[np.uint32(link)]
-            low, high = low + load(contacts.loads, at, 0), high + load(contacts.loads, at, 4)
         force = add(applied, (lane(low, 0), lane(low, 1), lane(low, 2)))
-        moment, heat = add(twist, (lane(low, 3), lane(high, 0), lane(high, 1))), lane(high, 2)
+        moment, heat = add(twist, (lane(high, 0), lane(high, 1), lane(high, 2))), lane(high, 3)
 
         was_velocity, was_spin, was_momentum = (
             row(motion, i, VELOCITY),
@@ -195,6 +191,7 @@ def search_is_due(dials: Dials, unseen: float, steps_since_search: int) -> bool:
 def advance(
     blocks: Blocks,
     contacts: Contacts,
+    sums: Sums,
     table: Array,
     dials: Dials,
     shaking: Array,
@@ -209,9 +206,9 @@ def advance(
     count, slots = len(blocks.ledger), int(contacts.link_start[-1])
     start = count - count  # not a literal, which would compile the callees a second time
     for step in range(steps):
-        apply_joint_law(blocks.motion, contacts, table, dials.step_s, start, slots)
+        apply_joint_law(blocks.motion, contacts, sums, table, dials.step_s, start, start, slots)
         ground = row(shaking, min(step, len(shaking) - 1), 0)
-        unseen = move_blocks(blocks, contacts, dials, ground, age + step, start, count)
+        unseen = move_blocks(blocks, sums, dials, ground, age + step, start, count)
         if search_is_due(dials, unseen, steps_since_search + step + 1):
             return step + 1, True
     return steps, False

@@ -1,6 +1,6 @@
 """Thin drivers that share the solver's kernels among threads. They compile only if used.
 
-Each thread fills its own slots, so the bits are the same at any thread count.
+Each thread fills its own slots and sums are exact, so the bits are the same at any thread count.
 """
 
 from typing import Any
@@ -12,6 +12,7 @@ from dem.contact.law import apply_joint_law
 from dem.contact.pairs import Grid, list_pairs
 from dem.contact.search import refresh_pairs
 from dem.contact.stiffness import measure_strain
+from dem.contact.sums import Sums, share
 from dem.geometry.atlas import Atlas
 from dem.geometry.shapes import Shapes
 from dem.kernels.flags import inline, threaded
@@ -28,15 +29,11 @@ def _signed(part: int) -> Any:
     return np.int64(part)
 
 
-@inline
-def _share(count: int, part: int, parts: int) -> tuple[int, int]:
-    return count * _signed(part) // parts, count * (_signed(part) + 1) // parts
-
-
 @threaded
 def advance_threaded(
     blocks: Blocks,
     contacts: Contacts,
+    sums: Sums,
     table: Array,
     dials: Dials,
     shaking: Array,
@@ -48,12 +45,14 @@ def advance_threaded(
     count, slots, unseen = len(blocks.ledger), _signed(contacts.link_start[-1]), np.empty(parts)
     for step in range(steps):
         for part in prange(parts):
-            first, end = _share(slots, part, parts)
-            apply_joint_law(blocks.motion, contacts, table, dials.step_s, first, end)
+            first, end = share(slots, _signed(part), parts)
+            apply_joint_law(
+                blocks.motion, contacts, sums, table, dials.step_s, _signed(part), first, end
+            )
         for part in prange(parts):
-            first, end = _share(count, part, parts)
+            first, end = share(count, _signed(part), parts)
             ground = row(shaking, min(step, len(shaking) - 1), 0)
-            unseen[part] = move_blocks(blocks, contacts, dials, ground, age + step, first, end)
+            unseen[part] = move_blocks(blocks, sums, dials, ground, age + step, first, end)
         if search_is_due(dials, max(unseen), steps_since_search + step + 1):
             return step + 1, True
     return steps, False
@@ -67,15 +66,15 @@ def list_pairs_threaded(
     old: Pairs,
     new: Pairs,
     skin_m: float,
-    scratch: Array,
+    places: Array,
     parts: int,
 ) -> int:
     frame, start, members, spheres = grid
     needs = np.empty(parts, np.int64)
     for part in prange(parts):
-        bins = frame, start, members, spheres
+        bins = Grid(frame, start, members, spheres)
         needs[part] = list_pairs(
-            blocks, bins, atlas, old, new, skin_m, scratch, _signed(part), parts
+            blocks, bins, atlas, old, new, skin_m, places, _signed(part), parts
         )
     return int(max(needs))
 
@@ -110,5 +109,5 @@ def measure_strain_threaded(
     parts: int,
 ) -> None:
     for part in prange(parts):
-        first, end = _share(len(blocks.ledger), part, parts)
+        first, end = share(len(blocks.ledger), _signed(part), parts)
         measure_strain(blocks, contacts, table, step_s, turning_share, first, end)

@@ -7,7 +7,19 @@ import math
 
 from dem.geometry.shapes import EDGE, EDGES, FACE, FACES, VERTEX, VERTICES, Shapes
 from dem.kernels.flags import inline
-from dem.kernels.lanes import WIDTH, get, greatest, if_less, least, load, magnitude, spread, store
+from dem.kernels.lanes import (
+    WIDTH,
+    get,
+    greatest,
+    if_less,
+    lane_numbers,
+    least,
+    load,
+    magnitude,
+    prefetch,
+    spread,
+    store,
+)
 from dem.kernels.vec import (
     Array,
     Matrix,
@@ -28,8 +40,32 @@ from dem.kernels.vec import (
 
 # Rows of the scratch table. A placed shape is three rows of points, then PLANES: four of planes.
 A, B, PLANES = 0, 7, 3
-POLYGON, SPARE, GAPS, EDGE_ROWS, STASH, SCRATCH_ROWS = 14, 17, 20, 21, 30, 39
+POLYGON, SPARE, GAPS, EDGE_ROWS, STASH, SCRATCH_ROWS = 14, 17, 20, 21, 30, 36
+HEIGHTS, EDGES_A, EDGES_B = STASH, STASH + 1, STASH + 2  # while edges are being compared
 FAR_M = 1e30
+
+
+def scratch_columns(shapes: Shapes) -> int:
+    """Room for a shape's edges, and for one face clipped by another."""
+    return 8 * (
+        max(int(shapes.spans[:, EDGES].max()), 3 * int(shapes.loop_spans[:, 1].max())) // 8 + 2
+    )
+
+
+@inline
+def prefetch_shape(shapes: Shapes, shape: int) -> None:
+    vertex, face = get(shapes.spans, shape, VERTEX), get(shapes.spans, shape, FACE)
+    edge = get(shapes.spans, shape, EDGE)
+    for k in range(3):
+        prefetch(shapes.points, k, vertex)
+        prefetch(shapes.points, k, vertex + WIDTH)
+        prefetch(shapes.edges, edge + 4 * k, 0)
+        prefetch(shapes.loops, 2 * edge + 11 * k, 0)  # each edge is in two loops
+    for k in range(4):
+        prefetch(shapes.planes, k, face)
+        prefetch(shapes.planes, k, face + WIDTH)
+    prefetch(shapes.loop_spans, face, 0)
+    prefetch(shapes.loop_spans, face + WIDTH, 0)
 
 
 @inline
@@ -59,12 +95,6 @@ def pick(best: float, values: Array, places: Array) -> int:
 
 
 @inline
-def lane_numbers(work: Array) -> Array:
-    """0, 1, 2, 3, which the scratch table's last row is made with."""
-    return load(work, SCRATCH_ROWS - 1, 0)
-
-
-@inline
 def best_face(work: Array, side: int, faces: int, other: int, vertices: int) -> tuple[float, int]:
     """The face of one shape that the other is farthest in front of, and by how much."""
     best, places = spread(-FAR_M), spread(0.0)
@@ -73,7 +103,7 @@ def best_face(work: Array, side: int, faces: int, other: int, vertices: int) -> 
         for v in range(vertices):
             nearest = min(nearest, dot(normals, column(work, other, v)))
         gaps = nearest - load(work, side + PLANES + 3, f)
-        places = if_less(best, gaps, lane_numbers(work) + f, places)
+        places = if_less(best, gaps, lane_numbers() + f, places)
         best = max(best, gaps)
     gap = greatest(best)
     return gap, pick(gap, best, places)
@@ -112,36 +142,63 @@ def _edge_ids(shapes: Shapes, shape: int, e: int) -> tuple[int, int, int, int]:
 
 
 @inline
-def best_edges(work: Array, shapes: Shapes, a: int, b: int) -> tuple[float, int, int, Vec]:
+def _low_edges(
+    work: Array, side: int, shapes: Shapes, shape: int, face: int, within_m: float, into: int
+) -> int:
+    """List in row `into` a shape's edges that come this near one face's plane of the other."""
+    planes, edges, count = A + B - side + PLANES, shapes.spans[shape, EDGES], 0
+    if shapes.spans[shape, FACES] == 1:
+        for e in range(edges):
+            store(work, into, e, e)
+        return int(edges)
+    normal, limit_m = column(work, planes, face), get(work, planes + 3, face) + within_m
+    for v in range(0, shapes.spans[shape, VERTICES], WIDTH):
+        store(work, HEIGHTS, v, dot(normal, columns(work, side, v)))
+    store(work, into, 0, 0.0)
+    for e in range(edges):
+        v0, v1, _, _ = _edge_ids(shapes, shape, e)
+        store(work, into, count, e)
+        count += (get(work, HEIGHTS, v0) <= limit_m) | (get(work, HEIGHTS, v1) <= limit_m)
+    return max(count, 1)
+
+
+@inline
+def best_edges(
+    work: Array, shapes: Shapes, a: int, b: int, face_a: int, face_b: int, within_m: float
+) -> tuple[float, int, int, Vec]:
     """The crossing edges of A and B that are farthest apart: the gap, each edge, the axis to A.
 
     Two edges give an axis only where their arcs of normals cross. That point is found on A's
     arc by blending its two normals, with no cross product to vanish when edges are parallel.
+    An edge that is all more than `within_m` in front of the other shape's face is left out.
     """
-    edges = shapes.spans[a, EDGES]
-    for e in range((edges + WIDTH - 1) // WIDTH * WIDTH):
-        v0, _, f0, f1 = _edge_ids(shapes, a, min(e, edges - 1))
-        set_column(work, EDGE_ROWS, e, column(work, A + PLANES, f0))
-        set_column(work, EDGE_ROWS + 3, e, column(work, A + PLANES, f1))
-        set_column(work, EDGE_ROWS + 6, e, column(work, A, v0))
+    edges = _low_edges(work, A, shapes, a, face_b, within_m, EDGES_A)
+    for k in range((edges + WIDTH - 1) // WIDTH * WIDTH):
+        v0, _, f0, f1 = _edge_ids(shapes, a, int(get(work, EDGES_A, min(k, edges - 1))))
+        set_column(work, EDGE_ROWS, k, column(work, A + PLANES, f0))
+        set_column(work, EDGE_ROWS + 3, k, column(work, A + PLANES, f1))
+        set_column(work, EDGE_ROWS + 6, k, column(work, A, v0))
     best, places = spread(-FAR_M), spread(0.0)
-    for eb in range(shapes.spans[b, EDGES]):
+    for n in range(_low_edges(work, B, shapes, b, face_a, within_m, EDGES_B)):
+        eb = int(get(work, EDGES_B, n))
         start, end, bound0, bound1 = edge_of(work, B, shapes, b, eb)
         direction = sub(end, start)
         tiny = 1e-12 * dot(direction, direction)
-        for e in range(0, edges, WIDTH):
-            n0, n1 = columns(work, EDGE_ROWS, e), columns(work, EDGE_ROWS + 3, e)
+        for k in range(0, edges, WIDTH):
+            n0, n1 = columns(work, EDGE_ROWS, k), columns(work, EDGE_ROWS + 3, k)
             d0, d1 = dot(n0, direction), dot(n1, direction)
             out = along(scale(n0, magnitude(d1)), n1, magnitude(d0))
             misses = max(d0 * d1 + tiny, max(dot(out, bound0), dot(out, bound1)))
-            gaps = dot(out, sub(start, columns(work, EDGE_ROWS + 6, e)))
+            gaps = dot(out, sub(start, columns(work, EDGE_ROWS + 6, k)))
             gaps = if_less(misses, 0.0, gaps * magnitude(gaps) / dot(out, out), -FAR_M)  # squared
-            places = if_less(best, gaps, lane_numbers(work) + (eb * 4096 + e), places)
+            places = if_less(best, gaps, lane_numbers() + (eb * 4096 + k), places)
             best = max(best, gaps)
     gap = greatest(best)
-    eb, ea = divmod(pick(gap, best, places), 4096)
+    place = pick(gap, best, places)
+    eb, k = place >> 12, place & 4095
     start, end, _, _ = edge_of(work, B, shapes, b, eb)
-    n0, n1 = column(work, EDGE_ROWS, ea), column(work, EDGE_ROWS + 3, ea)
+    n0, n1 = column(work, EDGE_ROWS, k), column(work, EDGE_ROWS + 3, k)
     direction = sub(end, start)
     out = along(scale(n0, abs(dot(n1, direction))), n1, abs(dot(n0, direction)))
+    ea = int(get(work, EDGES_A, min(k, edges - 1)))
     return math.copysign(math.sqrt(abs(gap)), gap), ea, eb, scale(unit(out), -1.0)

@@ -42,8 +42,7 @@ from dem.state import (
     REFERENCE,
     SHEAR,
     SLIP,
-    SOFTENING,
-    SPRING,
+    STIFFNESS,
     Blocks,
     Contacts,
     Dials,
@@ -71,7 +70,7 @@ def write_contact(
     margin_m: float,
 ) -> bool:
     """Fill slot `c` from the patch of block `a` and shape `b`. True if it must be redone soon."""
-    motion, bodies, points = blocks.motion, contacts.bodies, contacts.points
+    motion, bodies, points, wear = blocks.motion, contacts.bodies, contacts.points, contacts.wear
     ground = len(motion) - 1
     on_ground, body_b = b >= ground, min(b, ground)
     reference, incident = (a, body_b) if patch.side == A else (body_b, a)
@@ -96,7 +95,7 @@ def write_contact(
         old_reference, old_incident = bodies[c, REFERENCE], bodies[c, INCIDENT]
         old_normal, _, arm, old_gaps = locate(motion, points, c, old_reference, old_incident)
         old_area, old_shear = load(points, c, AREA), packed(points, c, SHEAR)
-        old_gaps = old_gaps - load(points, c, SLIP) * table[bodies[c, MATERIAL], DILATION]
+        old_gaps = old_gaps - load(wear, c, SLIP) * table[bodies[c, MATERIAL], DILATION]
         old_depth_m = max(-least(if_less(0.0, old_area, old_gaps, 0.0)), 0.0)
         sign = 1.0 if old_incident == incident else -1.0
         turned = sign * dot(old_normal, normal)
@@ -115,12 +114,13 @@ def write_contact(
                     if_less(distance, nearest, stress[1], shear[1]),
                     if_less(distance, nearest, stress[2], shear[2]),
                 )
-                bond = if_less(distance, nearest, points[c, BOND + k], bond)
-                slip = if_less(distance, nearest, points[c, SLIP + k], slip)
+                bond = if_less(distance, nearest, wear[c, BOND + k], bond)
+                slip = if_less(distance, nearest, wear[c, SLIP + k], slip)
                 braking = if_less(distance, nearest, points[c, BRAKING + k], braking)
                 nearest = min(nearest, distance)
             old_force = scale(summed(old_shear), sign)
-            old_shear_energy = total(dot(old_shear, old_shear) / (load(points, c, SPRING) + 1e-30))
+            old_spring = old_area * points[c, STIFFNESS]
+            old_shear_energy = total(dot(old_shear, old_shear) / (old_spring + 1e-30))
             if not on_ground and flush and turned > FLUSH:
                 kind = bodies[c, MATERIAL]
     if not flush:
@@ -154,15 +154,14 @@ def write_contact(
     set_row(points, c, NORMAL, turn_back(rotation(motion, reference), normal))
     points[c, OFFSET] = least(dot(normal, sub(corners, reference_centre)) - gaps) - excess_m
     set_packed(points, c, SHEAR, shear)
-    store(points, c, SPRING, spring)
+    points[c, STIFFNESS] = stiffness_pa_m
     store(points, c, AREA, area)
-    store(points, c, BOND, if_less(0.0, spring, bond, 0.0))
-    store(points, c, SLIP, slip)
+    store(wear, c, BOND, if_less(0.0, spring, bond, 0.0))
+    store(wear, c, SLIP, slip)
     store(points, c, BRAKING, if_less(0.0, depth, braking, 0.0))
     # A sliver of a contact gets a sliver of a dashpot, or it would brake blocks at every seam.
     whole_n_m = max(total(spring), stiffness_pa_m * FULL_AREA * size_m**2 / WIDTH)
     own = dials.damping_ratio > 0 and table[kind, DAMPING_RATIO] >= 0
     ratio = table[kind, DAMPING_RATIO] if own else dials.damping_ratio
     points[c, DASHPOT] = 2 * ratio * math.sqrt(reduced_kg / whole_n_m)
-    points[c, SOFTENING] = 1.0
     return excess_m > 0

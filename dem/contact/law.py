@@ -3,8 +3,21 @@
 import math
 
 from dem import materials as m
+from dem.contact.sums import FORCE, MOMENT, Sums, deposit
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import get, greatest, if_less, load, root, spread, store, total
+from dem.kernels.lanes import (
+    get,
+    greatest,
+    if_less,
+    load,
+    prefetch,
+    root,
+    rounded,
+    spread,
+    store,
+    total,
+    totals,
+)
 from dem.kernels.vec import (
     Array,
     Real,
@@ -19,7 +32,6 @@ from dem.kernels.vec import (
     set_packed,
     set_row,
     sub,
-    summed,
     turn,
 )
 from dem.state import (
@@ -38,12 +50,13 @@ from dem.state import (
     SLIP,
     SOFTENING,
     SPIN,
-    SPRING,
+    STIFFNESS,
     VELOCITY,
     Contacts,
     rotation,
 )
 
+AHEAD = 8  # slots between asking for a contact's blocks and needing them
 FADING = 0.25  # cohesion is gone at a gap of cohesion / (this * normal stiffness)
 STEEPEST_ROUGH_RAD = math.radians(70)  # Barton's limit, where the normal stress is low
 
@@ -68,30 +81,44 @@ def rough_friction(table: Array, material: int, stress_pa: float) -> float:
 
 @kernel
 def apply_joint_law(
-    motion: Array, contacts: Contacts, table: Array, step_s: float, first: int, end: int
+    motion: Array,
+    contacts: Contacts,
+    sums: Sums,
+    table: Array,
+    step_s: float,
+    part: int,
+    first: int,
+    end: int,
 ) -> None:
-    """Fill `contacts.loads` for the slots from `first` to `end`."""
-    bodies, points, loads = contacts.bodies, contacts.points, contacts.loads
-    none, per_step = spread(0.0), 1 / step_s
+    """Add the forces of the slots from `first` to `end` to one part of the sums."""
+    bodies, points, wear = contacts.bodies, contacts.points, contacts.wear
+    none, per_step, own = spread(0.0), 1 / step_s, part * len(motion)
     for c in range(first, end):
+        for side in range(2):
+            soon = get(bodies, min(c + AHEAD, end - 1), side)
+            for column in range(0, SOFTENING, 8):
+                prefetch(motion, soon, column)
+            prefetch(sums.values, own + soon, 0)
         a, b, kind = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT), get(bodies, c, MATERIAL)
         if a < 0:
             continue
         normal, apart, arm, gap = locate(motion, points, c, a, b)
         dilation = get(table, kind, m.DILATION)
         if dilation > 0:
-            gap = gap - load(points, c, SLIP) * dilation
-        spring = load(points, c, SPRING) * get(points, c, SOFTENING)
-        bond = load(points, c, BOND)
+            gap = gap - load(wear, c, SLIP) * dilation
+        area, softening = (
+            load(points, c, AREA),
+            min(get(motion, a, SOFTENING), get(motion, b, SOFTENING)),
+        )
+        spring, bonded = (
+            area * (get(points, c, STIFFNESS) * softening),
+            get(table, kind, m.BONDED) > 0,
+        )
+        bond = load(wear, c, BOND) if bonded else none
         elastic = none - spring * gap
         stored, braking = packed(points, c, SHEAR), load(points, c, BRAKING)
-        if (
-            greatest(max(elastic, bond + braking * braking + dot(stored, stored))) <= 0
-        ):  # idle, as many are in a runout
-            for side in range(2 * c, 2 * c + 2):
-                store(loads, side, 0, none)
-                store(loads, side, 4, none)
-            continue
+        if greatest(max(elastic, bond + braking * braking + dot(stored, stored))) <= 0:
+            continue  # idle, as half are in a runout
 
         spin_a = row(motion, a, SPIN)
         passing = sub(sub(row(motion, b, VELOCITY), row(motion, a, VELOCITY)), cross(spin_a, apart))
@@ -100,7 +127,6 @@ def apply_joint_law(
 
         # Past its tensile strength a point lets go over the same stretch again, and its cohesion
         # fades as it opens. Dropping either at once would make it chatter, and chatter is creep.
-        area = load(points, c, AREA)
         tension = if_less(bond, 1.0, 0.0, area * get(table, kind, m.TENSION))
         reserve = elastic + tension
         held = max(elastic, min(none - reserve - tension, 0.0))
@@ -114,11 +140,13 @@ def apply_joint_law(
         )
         if get(table, kind, m.ROUGH_SHARE) > 0:
             friction = friction + rough_friction(table, kind, total(push) / total(area))
-        # Cohesion goes with the joint's mean gap: rocking a hair frees no corner, and a joint that
-        # touches at one corner only has none.
-        fading = min(tension - spring * (total(area * gap) / total(area)), 0.0) * FADING
-        cohesion = max(area * bond * get(table, kind, m.COHESION) + fading, 0.0)
-        strength = max(cohesion + friction * push, 0.0)
+        strength = friction * push
+        if bonded:
+            # Cohesion goes with the joint's mean gap: rocking a hair frees no corner, and a joint
+            # that touches at one corner only has none.
+            fading = min(tension - spring * (total(area * gap) / total(area)), 0.0) * FADING
+            cohesion = max(area * bond * get(table, kind, m.COHESION) + fading, 0.0)
+            strength = max(cohesion + strength, 0.0)
 
         shear_spring = spring * get(table, kind, m.SHEAR_RATIO)
         shear = along(stored, velocity, shear_spring * -step_s)
@@ -139,34 +167,33 @@ def apply_joint_law(
         if get(table, kind, m.RESIDUAL_BOND) < 1:
             broken = min(bond, get(table, kind, m.RESIDUAL_BOND))
             margin = min(strength - trial + 1e-9, reserve + 1e-9)
-            store(points, c, BOND, if_less(margin, 0.0, broken, bond))
+            store(wear, c, BOND, if_less(margin, 0.0, broken, bond))
         if dilation > 0:
-            before = load(points, c, SLIP)
+            before = load(wear, c, SLIP)
             after = min(before + if_less(0.0, push, slip, 0.0), get(table, kind, m.DILATION_SLIP))
-            store(points, c, SLIP, after)
+            store(wear, c, SLIP, after)
             heat = heat - push * (after - before) * dilation
 
         forces = along(shear, normal, push)
-        force, moment = summed(forces), summed(cross(arm, forces))
-        set_row(loads, 2 * c, 0, scale(force, -1.0))
-        set_row(loads, 2 * c, 3, scale(add(moment, cross(apart, force)), -1.0))
-        set_row(loads, 2 * c + 1, 0, force)
-        set_row(loads, 2 * c + 1, 3, moment)
+        force = rounded(
+            totals(forces[0], forces[1], forces[2], none), load(sums.rounders, 0, FORCE)
+        )
         # The ground has no ledger, so the heat goes to the body with the lower index.
-        lost = total(heat)
-        store(loads, 2 * c, 6, lost if a < b else 0.0)
-        store(loads, 2 * c + 1, 6, 0.0 if a < b else lost)
+        rounder, heat_a = load(sums.rounders, 0, MOMENT), heat * (1.0 if a < b else 0.0)
+        x, y, z = cross(forces, add(arm, apart))
+        deposit(sums.values, own + a, none - force, rounded(totals(x, y, z, heat_a), rounder))
+        x, y, z = cross(arm, forces)
+        deposit(sums.values, own + b, force, rounded(totals(x, y, z, heat - heat_a), rounder))
 
 
 @kernel
 def point_states(
-    motion: Array, contacts: Contacts, places: Array, normals: Array, gaps: Array
+    motion: Array, bodies: Array, points: Array, places: Array, normals: Array, gaps: Array
 ) -> None:
     """Write each contact's points (packed, in the world), normal and four gaps."""
     for c in range(len(gaps)):
-        a, b = contacts.bodies[c, REFERENCE], contacts.bodies[c, INCIDENT]
-        if a >= 0:
-            normal, _, arm, gap = locate(motion, contacts.points, c, a, b)
-            set_packed(places, c, 0, add(arm, row(motion, b, POSITION)))
-            set_row(normals, c, 0, normal)
-            store(gaps, c, 0, gap)
+        a, b = bodies[c, REFERENCE], bodies[c, INCIDENT]
+        normal, _, arm, gap = locate(motion, points, c, a, b)
+        set_packed(places, c, 0, add(arm, row(motion, b, POSITION)))
+        set_row(normals, c, 0, normal)
+        store(gaps, c, 0, gap)

@@ -1,24 +1,39 @@
 """True overlaps, by a full search of every listed pair that trusts nothing cached."""
 
-from dem.contact.axes import A, B, place
+import numpy as np
+
+from dem.contact.axes import SCRATCH_ROWS, A, B, place, scratch_columns
 from dem.contact.patch import find_patch
 from dem.geometry.shapes import Shapes
 from dem.kernels.flags import kernel
-from dem.kernels.vec import Array, row, sub
-from dem.state import OTHER, POSITION, SIZE, Blocks, Pairs, rotation
+from dem.kernels.vec import Array, norm, row, sub
+from dem.model import Model
+from dem.state import OTHER, POSITION, aligned, rotation
+
+
+def overlaps_m(model: Model, motion: Array, spans: Array, ids: Array) -> Array:
+    """The depth of each listed pair's overlap, or a number that is not above zero."""
+    work, depths_m = aligned(SCRATCH_ROWS, scratch_columns(model.shapes)), np.zeros(len(ids))
+    _measure(model.shapes, model.solids.radius_m, motion, spans, ids, work, depths_m)
+    return depths_m
 
 
 @kernel
-def measure_overlaps(
-    shapes: Shapes, blocks: Blocks, pairs: Pairs, work: Array, depths_m: Array
+def _measure(
+    shapes: Shapes,
+    radius_m: Array,
+    motion: Array,
+    spans: Array,
+    ids: Array,
+    work: Array,
+    depths_m: Array,
 ) -> None:
-    """Write the depth of each listed pair's overlap, or a number below zero."""
-    motion = blocks.motion
-    for a in range(len(pairs.spans)):
-        for p in range(pairs.spans[a, 0], pairs.spans[a, 1]):
-            b = pairs.ids[p, OTHER]
-            body = min(b, len(motion) - 1)
-            apart = sub(row(motion, body, POSITION), row(motion, a, POSITION))
-            place(work, A, shapes, a, rotation(motion, a), (0.0, 0.0, 0.0))
-            place(work, B, shapes, b, rotation(motion, body), apart)
-            depths_m[p] = -find_patch(work, shapes, a, b, blocks.traits[a, SIZE], 0.0, 0.0).gap_m
+    ground = len(spans)
+    for a in range(ground):
+        for p in range(spans[a, 0], spans[a, 1]):
+            b = ids[p, OTHER]
+            apart = sub(row(motion, min(b, ground), POSITION), row(motion, a, POSITION))
+            if b >= ground or norm(apart) < radius_m[a] + radius_m[b]:
+                place(work, A, shapes, a, rotation(motion, a), (0.0, 0.0, 0.0))
+                place(work, B, shapes, b, rotation(motion, min(b, ground)), apart)
+                depths_m[p] = -find_patch(work, shapes, a, b, radius_m[a], 0.0, 0.0).gap_m

@@ -1,13 +1,16 @@
 """The broad search: which shapes are near enough to each block to be worth a look."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from dem.contact.search import allow
+from dem.contact.sums import share
 from dem.geometry.atlas import Atlas, cell_of
 from dem.kernels.flags import builder, inline, kernel
-from dem.kernels.lanes import get, load, store
-from dem.kernels.vec import Array, Vec, dot, row, set_row, sub, unit
+from dem.kernels.lanes import get, prefetch, store
+from dem.kernels.vec import Array, Vec, dot, norm, row, set_row, sub, unit
 from dem.state import (
     APART,
     CHANGED,
@@ -24,29 +27,42 @@ from dem.state import (
     Pairs,
 )
 
-Grid = tuple[Array, Array, Array, Array]  # see `sort_into_grid`
+CELL = 1.8  # of the skin
+
+
+class Grid(NamedTuple):
+    frame: Array  # the low corner, cells a metre, and the count of cells each way
+    start: Array  # (cells + 1,) into members, with x running fastest
+    members: Array  # the blocks that are present, by cell
+    spheres: Array  # (members, 4) their centres and radii
+
+
+def grid_frame(low: Array, high: Array, skin_m: float, blocks: int) -> Array:
+    cell_m = CELL * skin_m
+    while (counts := np.floor(np.maximum(high - low, 0) / cell_m) + 1).prod() > 32 * blocks:
+        cell_m *= 1.2  # a few far-flung blocks must not call for a huge grid
+    return np.array([*low, 1 / cell_m, *counts])
+
+
+@kernel
+def bounds(blocks: Blocks) -> tuple[Vec, Vec]:
+    """Of the centres of the blocks that are present, and of the first."""
+    low = high = row(blocks.outlook, 0, POSITION)
+    for i in range(len(blocks.ledger)):
+        if get(blocks.traits, i, PRESENT):
+            x, y, z = row(blocks.outlook, i, POSITION)
+            low = min(low[0], x), min(low[1], y), min(low[2], z)
+            high = max(high[0], x), max(high[1], y), max(high[2], z)
+    return low, high
 
 
 @builder
-def sort_into_grid(motion: Array, traits: Array, cell_m: float) -> Grid:
-    """Returns (corner, cell size and counts), each cell's start, its blocks, their spheres."""
-    count = len(motion) - 1
-    frame, high = np.full(7, np.inf), np.full(3, -np.inf)
-    for i in range(count):
-        for k in range(3):
-            if traits[i, PRESENT]:
-                frame[k], high[k] = min(frame[k], motion[i, k]), max(high[k], motion[i, k])
-    while True:  # a few far-flung blocks must not call for a huge grid
-        for k in range(3):
-            frame[4 + k] = int(max(high[k] - frame[k], 0.0) / cell_m) + 1
-        if frame[4] * frame[5] * frame[6] <= 32 * count:
-            break
-        cell_m *= 1.2
-    frame[3] = cell_m
+def sort_into_grid(blocks: Blocks, frame: Array) -> Grid:
+    count, traits = len(blocks.ledger), blocks.traits
     cells = np.empty(count, np.int64)
     start = np.zeros(int(frame[4] * frame[5] * frame[6]) + 2, np.int32)
     for i in range(count):
-        x, y, z = _cell(frame, row(motion, i, POSITION), 0.0)
+        x, y, z = _cell(frame, row(blocks.outlook, i, POSITION), 0.0)
         cells[i] = (z * int(frame[5]) + y) * int(frame[4]) + x
         if traits[i, PRESENT]:
             start[cells[i] + 2] += 1
@@ -58,49 +74,48 @@ def sort_into_grid(motion: Array, traits: Array, cell_m: float) -> Grid:
             place = start[cells[i] + 1]
             start[cells[i] + 1] += 1
             members[place], spheres[place, 3] = i, traits[i, RADIUS]
-            set_row(spheres, place, 0, row(motion, i, POSITION))
-    return frame, start, members, spheres
+            set_row(spheres, place, 0, row(blocks.outlook, i, POSITION))
+    return Grid(frame, start, members, spheres)
 
 
 @inline
 def _cell(frame: Array, point: Vec, shift_m: float) -> tuple[int, int, int]:
     return (
-        int(min(max((point[0] + shift_m - frame[0]) / frame[3], 0.0), frame[4] - 1)),
-        int(min(max((point[1] + shift_m - frame[1]) / frame[3], 0.0), frame[5] - 1)),
-        int(min(max((point[2] + shift_m - frame[2]) / frame[3], 0.0), frame[6] - 1)),
+        int(min(max((point[0] + shift_m - frame[0]) * frame[3], 0.0), frame[4] - 1)),
+        int(min(max((point[1] + shift_m - frame[1]) * frame[3], 0.0), frame[5] - 1)),
+        int(min(max((point[2] + shift_m - frame[2]) * frame[3], 0.0), frame[6] - 1)),
     )
 
 
 @inline
 def _near_blocks(
-    grid: Grid, i: int, centre: Vec, radius: float, skin_m: float, found: Array
+    grid: Grid, i: int, centre: Vec, radius: float, skin_m: float, ids: Array, end: int, last: int
 ) -> int:
     """A pair belongs to its larger block, so no block need look farther than its own diameter."""
     frame, start, members, spheres = grid
-    reach_m, count = 2 * radius + skin_m, 0
+    reach_m, cell_m = 2 * radius + skin_m, 1 / frame[3]
     (_, y0, z0), (_, y1, z1) = _cell(frame, centre, -reach_m), _cell(frame, centre, reach_m)
     for z in range(z0, z1 + 1):
+        dz = max(abs(frame[2] + (z + 0.5) * cell_m - centre[2]) - cell_m / 2, 0.0)
         for y in range(y0, y1 + 1):
-            dy = max(abs(frame[1] + (y + 0.5) * frame[3] - centre[1]) - frame[3] / 2, 0.0)
-            dz = max(abs(frame[2] + (z + 0.5) * frame[3] - centre[2]) - frame[3] / 2, 0.0)
+            dy = max(abs(frame[1] + (y + 0.5) * cell_m - centre[1]) - cell_m / 2, 0.0)
             half_m = math.sqrt(max(reach_m**2 - dy * dy - dz * dz, 0.0))
             line = (z * int(frame[5]) + y) * int(frame[4])
             x0, x1 = _cell(frame, centre, -half_m)[0], _cell(frame, centre, half_m)[0]
-            for m in range(start[line + x0], start[line + x1 + 1] if half_m else 0):
-                apart, other, block = (
-                    sub(row(spheres, m, 0), centre),
-                    get(spheres, m, 3),
-                    members[np.uint32(m)],
-                )
+            for m in range(
+                start[np.uint32(line + x0)], start[np.uint32(line + x1 + 1)] if half_m else 0
+            ):
+                apart, other = sub(row(spheres, m, 0), centre), get(spheres, m, 3)
+                block = members[np.uint32(m)]
                 mine = (other < radius) | ((other == radius) & (block > i))
-                found[np.uint32(count)] = block
-                count += mine & (dot(apart, apart) < (radius + other + skin_m) ** 2)
-    return count
+                store(ids, min(end, last), OTHER, block)
+                end += mine & (dot(apart, apart) < (radius + other + skin_m) ** 2)
+    return end
 
 
 @inline
 def _near_facets(
-    atlas: Atlas, centre: Vec, reach_m: float, first_id: int, found: Array, count: int
+    atlas: Atlas, centre: Vec, reach_m: float, first_id: int, ids: Array, end: int, last: int
 ) -> int:
     i0, j0 = cell_of(atlas.frame, centre[0] - reach_m, centre[1] - reach_m)
     i1, j1 = cell_of(atlas.frame, centre[0] + reach_m, centre[1] + reach_m)
@@ -118,9 +133,52 @@ def _near_facets(
                 # A facet stands in many cells: take it from the first that this block reaches.
                 home = cell_of(atlas.frame, atlas.boxes[f, 0], atlas.boxes[f, 1])
                 if outside_m2 < reach_m**2 and max(home[0], i0) == i and max(home[1], j0) == j:
-                    found[count] = first_id + f
-                    count += 1
-    return count
+                    store(ids, min(end, last), OTHER, first_id + f)
+                    end += 1
+    return end
+
+
+@inline
+def find_near(
+    blocks: Blocks,
+    grid: Grid,
+    atlas: Atlas,
+    skin_m: float,
+    i: int,
+    ids: Array,
+    first: int,
+    last: int,
+) -> int:
+    """Write the shapes near block i into `ids` from row `first`, and return the end of them.
+
+    Row `last` takes whatever does not fit before it, and the row at the end may be spoilt.
+    """
+    centre, radius = row(blocks.outlook, i, POSITION), get(blocks.traits, i, RADIUS)
+    if not get(blocks.traits, i, PRESENT):
+        return first
+    end = _near_blocks(grid, i, centre, radius, skin_m, ids, first, last)
+    return _near_facets(atlas, centre, radius + skin_m, len(blocks.ledger), ids, end, last)
+
+
+@inline
+def inherit(blocks: Blocks, atlas: Atlas, old: Pairs, new: Pairs, i: int, p: int, q: int) -> None:
+    """Give block i's new pair `q` what is known of its old pair `p`, or at -1 a first guess."""
+    if p >= 0:
+        store(new.ids, q, SLOT, get(old.ids, p, SLOT))
+        for column in range(4):
+            store(new.memory, q, column, get(old.memory, p, column))
+        return
+    other, ground = get(new.ids, q, OTHER), len(blocks.ledger)
+    centre = row(blocks.outlook, i, POSITION)
+    if other < ground:
+        apart = sub(centre, row(blocks.outlook, other, POSITION))
+        axis, gap_m = unit(apart), norm(apart) - get(blocks.traits, other, RADIUS)
+    else:
+        axis = row(atlas.planes, other - ground, 0)
+        gap_m = dot(axis, centre) - get(atlas.planes, other - ground, 3)
+    store(new.ids, q, SLOT, APART)
+    set_row(new.memory, q, 0, axis)
+    allow(blocks, new, q, i, min(other, ground), gap_m - get(blocks.traits, i, RADIUS))
 
 
 @kernel
@@ -131,7 +189,7 @@ def list_pairs(
     old: Pairs,
     new: Pairs,
     skin_m: float,
-    scratch: Array,
+    places: Array,
     part: int,
     parts: int,
 ) -> int:
@@ -139,59 +197,60 @@ def list_pairs(
 
     Pairs that were in `old` keep what is known of them. Returns the room that the part needs.
     """
-    count, room = len(new.spans), len(new.ids) // parts
-    found, old_place = scratch[2 * part], scratch[2 * part + 1]
-    used = part * room
-    for i in range(count * part // parts, count * (part + 1) // parts):
-        centre, radius, near = row(blocks.motion, i, POSITION), blocks.traits[i, RADIUS], 0
-        if blocks.traits[i, PRESENT]:
-            near = _near_blocks(grid, i, centre, radius, skin_m, found)
-            near = _near_facets(atlas, centre, radius + skin_m / 2, count, found, near)
-        first, end = old.spans[i, 0], old.spans[i, 1]
+    (begin, stop), (used, limit) = (
+        share(len(new.spans), part, parts),
+        share(len(new.ids), part, parts),
+    )
+    start = used
+    for i in range(begin, stop):
+        first, end = get(old.spans, i, 0), get(old.spans, i, 1)
         for p in range(first, end):
-            old_place[old.ids[p, OTHER]] = p
-        new.spans[i, 0], new.spans[i, 1] = used, used + near
-        for k in range(near if used + near <= (part + 1) * room else 0):
-            other, q = found[k], used + k
-            p = old_place[other]
-            new.ids[q, OTHER] = other
-            if first <= p < end and old.ids[p, OTHER] == other:
-                new.ids[q, SLOT], new.clearance_m[q] = old.ids[p, SLOT], old.clearance_m[p]
-                for column in range(8):
-                    store(new.memory, q, column, get(old.memory, p, column))
-            else:
-                new.ids[q, SLOT] = APART
-                if other < count:
-                    axis = unit(sub(centre, row(blocks.motion, other, POSITION)))
-                else:
-                    axis = row(atlas.planes, other - count, 0)
-                new.memory[q, 0], new.memory[q, 1], new.memory[q, 2] = axis
-                new.clearance_m[q] = -np.inf
-        used += near
-    return used - part * room
+            store(places, part, get(old.ids, p, OTHER), p)
+        listed = find_near(blocks, grid, atlas, skin_m, i, new.ids, used, limit - 1)
+        new.spans[i, 0], new.spans[i, 1] = used, listed
+        for q in range(used, listed if listed < limit else used):
+            p = get(places, part, get(new.ids, q, OTHER))
+            known = first <= p < end and get(old.ids, p, OTHER) == get(new.ids, q, OTHER)
+            inherit(blocks, atlas, old, new, i, p if known else -1, q)
+        used = listed
+    return used - start + 1
 
 
 @builder
-def repack(pairs: Pairs, contacts: Contacts, marks: Array) -> None:
+def repack(pairs: Pairs, contacts: Contacts, flags: Array) -> None:
     """Put listed pairs' contacts in the pairs' order, which suits the cache; free the rest."""
-    bodies, points = contacts.bodies, contacts.points
-    target, used = np.full(len(bodies), -1), 0
+    bodies = contacts.bodies
+    source, kept, used = np.arange(len(bodies)), np.zeros(len(bodies), np.bool_), 0
     for i in range(len(pairs.spans)):
-        for p in range(pairs.spans[i, 0], pairs.spans[i, 1]):
-            if pairs.ids[p, SLOT] >= 0:
-                target[pairs.ids[p, SLOT]], pairs.ids[p, SLOT] = used, used
+        for p in range(get(pairs.spans, i, 0), get(pairs.spans, i, 1)):
+            slot = pairs.ids[p, SLOT]
+            if slot >= 0:
+                source[used], kept[slot] = slot, True
+                pairs.ids[p, SLOT] = used
                 used += 1
     for c in range(len(bodies)):
-        if target[c] < 0 <= bodies[c, REFERENCE]:
-            marks[bodies[c, REFERENCE], CHANGED] = marks[bodies[c, INCIDENT], CHANGED] = 1
-            bodies[c, REFERENCE] = -1
-    for c in range(len(bodies)):
-        while 0 <= target[c] != c:
-            d = target[c]
-            target[c], target[d] = target[d], d
-            for column in range(bodies.shape[1]):
-                bodies[c, column], bodies[d, column] = bodies[d, column], bodies[c, column]
-            for column in range(0, POINT_COLUMNS, 4):
-                displaced = load(points, d, column)
-                store(points, d, column, load(points, c, column))
-                store(points, c, column, displaced)
+        if not kept[c]:
+            if bodies[c, REFERENCE] >= 0:
+                flags[bodies[c, REFERENCE], CHANGED] = flags[bodies[c, INCIDENT], CHANGED] = 1
+            bodies[c, REFERENCE], source[used] = -1, c
+            used += 1
+    for first in range(len(bodies)):  # in place, cycle by cycle
+        c = first
+        while source[c] != first and source[c] != c:
+            d, source[c] = source[c], c
+            for column in range(0, POINT_COLUMNS, 8):
+                prefetch(contacts.points, source[source[d]], column)
+            _swap(bodies, c, d, 3)
+            _swap(contacts.points, c, d, POINT_COLUMNS)
+            _swap(contacts.wear, c, d, 8)
+            _swap(contacts.seen, c, d, 8)
+            c = d
+        source[c] = c
+
+
+@inline
+def _swap(table: Array, c: int, d: int, columns: int) -> None:
+    for column in range(columns):
+        displaced = get(table, d, column)
+        store(table, d, column, get(table, c, column))
+        store(table, c, column, displaced)

@@ -14,12 +14,11 @@ from dem.contact.axes import (
     best_edges,
     best_face,
     edge_of,
-    lane_numbers,
     pick,
 )
 from dem.geometry.shapes import EDGE, EDGES, FACE, FACES, VERTICES, Shapes
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import WIDTH, greatest, if_less, load, spread
+from dem.kernels.lanes import WIDTH, greatest, if_less, lane_numbers, load, spread
 from dem.kernels.vec import (
     Array,
     Vec,
@@ -64,7 +63,7 @@ def _incident_face(
     best, places = spread(-FAR_M), spread(0.0)
     for v in range(0, shapes.spans[shape, VERTICES], WIDTH):
         lead = 0.0 - dot(normal, columns(work, side, v))
-        places = if_less(best, lead, lane_numbers(work) + v, places)
+        places = if_less(best, lead, lane_numbers() + v, places)
         best = max(best, lead)
     vertex = column(work, side, pick(greatest(best), best, places))
     best = spread(-FAR_M)
@@ -72,7 +71,7 @@ def _incident_face(
         normals = columns(work, side + PLANES, f)
         inside_m = load(work, side + PLANES + 3, f) - dot(normals, vertex)
         facing = if_less(inside_m, 1e-5, 0.0, -4.0) - dot(normals, normal)
-        places = if_less(best, facing, lane_numbers(work) + f, places)
+        places = if_less(best, facing, lane_numbers() + f, places)
         best = max(best, facing)
     facing = greatest(best)
     return facing, pick(facing, best, places)
@@ -190,7 +189,8 @@ def find_patch(
     corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, shape, face, other)
     # Where the leading vertex is over the face and not deep, no pair of edges can do better.
     if least_m > gap_m + bias_m or gap_m < -2 * bias_m:
-        gap_e, ea, eb, axis_e = best_edges(work, shapes, a, b)
+        within_m = 2 * max(margin_m, -gap_m)
+        gap_e, ea, eb, axis_e = best_edges(work, shapes, a, b, face_a, face_b, within_m)
         if gap_e > margin_m:
             return Patch(gap_e, axis_e, 0, B, -1, axis_e, 0.0, 0.0)
         # The bias must not let two corners pass through each other beside the face's patch.

@@ -2,12 +2,12 @@
 
 import math
 
-from dem.contact.axes import GAPS, A, B, extent, place
+from dem.contact.axes import GAPS, A, B, extent, place, prefetch_shape
 from dem.contact.handover import write_contact
 from dem.contact.patch import find_patch, keep_four
 from dem.geometry.shapes import Shapes
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import get, least, load
+from dem.kernels.lanes import get, least, load, prefetch, store
 from dem.kernels.vec import (
     Array,
     Quat,
@@ -22,22 +22,26 @@ from dem.kernels.vec import (
     turn_back,
 )
 from dem.state import (
+    ALLOWANCE,
     APART,
     CHANGED,
     CLOSE,
-    LISTED_POSITION,
-    ODOMETER,
     OTHER,
+    POINT_COLUMNS,
     POSITION,
     QUAT,
     RADIUS,
+    REACH,
     REFERENCE,
-    RIM_SPEED,
     SEEN_POSITION,
     SEEN_QUAT,
     SIZE,
     SLOT,
     SPIN,
+    STRIDE,
+    SWAY,
+    SWING,
+    SWUNG,
     VELOCITY,
     WAITING,
     WANTS_SLOT,
@@ -49,7 +53,8 @@ from dem.state import (
     rotation,
 )
 
-REACH = 7  # the last column of Pairs.memory
+PAIRS_AHEAD, SLOTS_AHEAD = 24, 3  # between asking memory for a block and needing it
+SINGLE_ROUNDING = 2e-7  # the most that storing a number in 32 bits can add to it, as a share
 
 
 @inline
@@ -59,40 +64,216 @@ def turn_between(p: Quat, q: Quat) -> float:
 
 
 @kernel
-def mark_blocks(blocks: Blocks, dials: Dials) -> float:
-    """Note where every block is now. Returns the farthest any has gone since pairs were listed."""
-    motion, marks, farthest_m2 = blocks.motion, blocks.marks, 0.0
-    for i in range(len(motion) - 1):
-        position, radius = row(motion, i, POSITION), blocks.traits[i, RADIUS]
+def mark_blocks(blocks: Blocks, dials: Dials, first: int, end: int) -> tuple[Vec, Vec]:
+    """Note where blocks are now. Returns the box that holds their ways since pairs were listed.
+
+    The box holds the ground's way too, which is none. It is endless if a block has blown up.
+    """
+    motion, marks, outlook = blocks.motion, blocks.marks, blocks.outlook
+    horizon_s, low, high = dials.horizon_steps * dials.step_s, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+    for i in range(first, end):
+        position, radius = row(motion, i, POSITION), get(blocks.traits, i, RADIUS)
         angle = math.sqrt(turn_between(quat(motion, i, QUAT), quat(marks, i, SEEN_QUAT)))
-        marks[i, ODOMETER] += norm(sub(position, row(marks, i, SEEN_POSITION))) + radius * angle
-        marks[i, RIM_SPEED] = radius * norm(row(motion, i, SPIN))
-        reach_m = (
-            (norm(row(motion, i, VELOCITY)) + marks[i, RIM_SPEED])
-            * dials.horizon_steps
-            * dials.step_s
-        )
-        blocks.ahead_m[i] = (
-            marks[i, ODOMETER] + reach_m + 2 * dials.tolerance * blocks.traits[i, SIZE]
-        )
+        marks[i, SWUNG] += radius * angle
         set_row(marks, i, SEEN_POSITION, position)
         for k in range(4):
             marks[i, SEEN_QUAT + k] = motion[i, QUAT + k]
-        gone = sub(position, row(marks, i, LISTED_POSITION))
-        farthest_m2 = max(farthest_m2, dot(gone, gone))
-        if not math.isfinite(blocks.ahead_m[i]):
-            return math.nan
-    return math.sqrt(farthest_m2)
+        stride = scale(row(motion, i, VELOCITY), horizon_s)
+        set_row(outlook, i, POSITION, position)
+        set_row(outlook, i, STRIDE, stride)
+        outlook[i, SWING] = radius * norm(row(motion, i, SPIN)) * horizon_s
+        outlook[i, SWAY] = outlook[i, SWING] + marks[i, SWUNG]
+        x, y, z = sub(position, row(blocks.listed_m, i, 0))
+        if not math.isfinite(outlook[i, SWAY] + dot(stride, (x, y, z))):
+            return low, (math.inf, math.inf, math.inf)
+        low = min(low[0], x), min(low[1], y), min(low[2], z)
+        high = max(high[0], x), max(high[1], y), max(high[2], z)
+    return low, high
 
 
 @inline
-def _pose(motion: Array, moving: int, base: int) -> tuple[Vec, Quat]:
-    """Where one body is, and how it is turned, as seen from another."""
-    apart = sub(row(motion, moving, POSITION), row(motion, base, POSITION))
+def _pose(motion: Array, a: int, body: int) -> tuple[int, Vec, Quat]:
+    """The smaller body of a pair, and where it is and how it is turned as seen from the other."""
+    small, base = (a, body) if body == len(motion) - 1 else (body, a)
+    apart = sub(row(motion, small, POSITION), row(motion, base, POSITION))
     w, x, y, z = quat(motion, base, QUAT)
-    return turn_back(rotation(motion, base), apart), compose(
-        (w, -x, -y, -z), quat(motion, moving, QUAT)
+    turned = compose((w, -x, -y, -z), quat(motion, small, QUAT))
+    return small, turn_back(rotation(motion, base), apart), turned
+
+
+@inline
+def _relative(outlook: Array, a: int, body: int) -> tuple[Vec, Vec, float]:
+    """A body's offset and stride against block `a`, and how far their rims will swing."""
+    apart = sub(row(outlook, body, POSITION), row(outlook, a, POSITION))
+    stride = sub(row(outlook, body, STRIDE), row(outlook, a, STRIDE))
+    return apart, stride, get(outlook, a, SWING) + get(outlook, body, SWING)
+
+
+@inline
+def _swung_m(blocks: Blocks, a: int, body: int) -> float:
+    return float(get(blocks.marks, a, SWUNG) + get(blocks.marks, body, SWUNG))
+
+
+@inline
+def allow(blocks: Blocks, pairs: Pairs, p: int, a: int, body: int, gap_m: float) -> None:
+    """Note a pair's gap along its remembered axis, in a form that stays true as it moves."""
+    apart, _, _ = _relative(blocks.outlook, a, body)
+    allowance_m = gap_m + dot(row(pairs.memory, p, 0), apart) + _swung_m(blocks, a, body)
+    store(pairs.memory, p, ALLOWANCE, allowance_m - SINGLE_ROUNDING * abs(allowance_m))
+
+
+@inline
+def pass_clear(blocks: Blocks, pairs: Pairs, dials: Dials, a: int, p: int, stop: int) -> int:
+    """Block a's first pair from `p` on that is not sure to stay apart until the next search."""
+    outlook, ground = blocks.outlook, len(blocks.ledger)
+    position, stride = row(outlook, a, POSITION), row(outlook, a, STRIDE)
+    own_m = get(outlook, a, SWAY) + 2 * dials.tolerance * get(blocks.traits, a, SIZE)
+    while p < stop and get(pairs.ids, p, SLOT) == APART:
+        prefetch(outlook, get(pairs.ids, min(p + PAIRS_AHEAD, len(pairs.ids) - 1), OTHER), 0)
+        body, axis = min(get(pairs.ids, p, OTHER), ground), scale(row(pairs.memory, p, 0), 1.0)
+        spare_m = get(pairs.memory, p, ALLOWANCE) - get(outlook, body, SWAY) - own_m
+        spare_m -= dot(axis, sub(row(outlook, body, POSITION), position))
+        if (spare_m <= 0) | (spare_m <= dot(axis, sub(row(outlook, body, STRIDE), stride))):
+            break
+        p += 1
+    return p
+
+
+@inline
+def _prefetch_bodies(shapes: Shapes, blocks: Blocks, contacts: Contacts, c: int) -> None:
+    prefetch(contacts.seen, c, 0)
+    for side in range(2):
+        body = get(contacts.bodies, c, side)
+        for column in range(0, QUAT, 8):
+            prefetch(blocks.motion, body, column)
+        prefetch(blocks.traits, body, 0)
+        prefetch(blocks.traits, body, SIZE)
+        prefetch(shapes.spans, body, 0)
+
+
+@inline
+def needs_look(
+    shapes: Shapes, blocks: Blocks, pairs: Pairs, contacts: Contacts, dials: Dials, a: int, p: int
+) -> bool:
+    """Whether pair `p` of block `a` could have changed, or could before the next search."""
+    motion, traits, memory = blocks.motion, blocks.traits, pairs.memory
+    b, c = get(pairs.ids, p, OTHER), get(pairs.ids, p, SLOT)
+    body = min(b, len(motion) - 1)
+    apart, stride, swing_m = _relative(blocks.outlook, a, body)
+    tolerance_m = dials.tolerance * min(get(traits, a, SIZE), get(traits, body, SIZE))
+    if c == APART:
+        axis = scale(row(memory, p, 0), 1.0)
+        gap_m = -dot(axis, apart) - extent(shapes, b, rotation(motion, body), axis)
+        gap_m -= extent(shapes, a, rotation(motion, a), scale(axis, -1.0))
+        allow(blocks, pairs, p, a, body, gap_m)
+        return bool(gap_m <= 2 * tolerance_m + max(dot(axis, stride), 0.0) + swing_m)
+
+    small, position, turned = _pose(motion, a, body)
+    reach_m = norm(stride) + swing_m
+    if c == CLOSE:
+        drift_m = norm(sub(position, row(memory, p, 0))) + _swung_m(blocks, a, body)
+        return bool(max(drift_m - get(memory, p, ALLOWANCE), reach_m) >= tolerance_m)
+    _prefetch_bodies(shapes, blocks, contacts, min(c + SLOTS_AHEAD, len(contacts.bodies) - 1))
+    shift, angle2 = (
+        sub(position, row(contacts.seen, c, 0)),
+        turn_between(turned, quat(contacts.seen, c, 3)),
     )
+    drift_m2 = dot(shift, shift) + get(traits, small, RADIUS) ** 2 * angle2
+    return bool(
+        (drift_m2 >= tolerance_m**2) | (reach_m >= get(contacts.seen, c, REACH) + tolerance_m)
+    )
+
+
+@inline
+def look(
+    shapes: Shapes,
+    blocks: Blocks,
+    pairs: Pairs,
+    contacts: Contacts,
+    table: Array,
+    dials: Dials,
+    work: Array,
+    a: int,
+    p: int,
+) -> None:
+    """Find the patch of pair `p` of block `a`, and write it into the pair's slot.
+
+    A pair that needs a slot is only marked, since threads cannot take slots in a fixed order. It is
+    looked at again once it has one.
+    """
+    motion, ids, memory = blocks.motion, pairs.ids, pairs.memory
+    b, c = get(ids, p, OTHER), get(ids, p, SLOT)
+    body = min(b, len(motion) - 1)
+    size_m = min(get(blocks.traits, a, SIZE), get(blocks.traits, body, SIZE))
+    apart, stride, swing_m = _relative(blocks.outlook, a, body)
+    tolerance_m, reach_m = dials.tolerance * size_m, norm(stride) + swing_m
+    place(work, A, shapes, a, rotation(motion, a), (0.0, 0.0, 0.0))
+    place(work, B, shapes, b, rotation(motion, body), apart)
+    patch = find_patch(work, shapes, a, b, size_m, 2 * tolerance_m + reach_m, tolerance_m / 2)
+    margin_m = 2 * tolerance_m + max(dot(patch.axis, stride), 0.0) + swing_m
+    touching = patch.corners > 0 and patch.gap_m <= margin_m
+    if touching:
+        keep_four(work, patch, tolerance_m / 2)
+        touching = least(load(work, GAPS, 0)) < margin_m
+    if touching and c < 0:
+        ids[p, SLOT], blocks.flags[a, WAITING] = WANTS_SLOT, 1
+        return
+    if c >= 0:
+        blocks.flags[a, CHANGED] = blocks.flags[body, CHANGED] = 1
+    _, position, turned = _pose(motion, a, body)
+    if touching:
+        again = write_contact(
+            work, shapes, blocks, contacts, table, dials, c, a, b, patch, size_m, margin_m
+        )
+        set_row(contacts.seen, c, 0, position)
+        set_row(contacts.seen, c, 3, turned[:3])
+        contacts.seen[c, 6], contacts.seen[c, REACH] = turned[3], -math.inf if again else reach_m
+        return
+    if c >= 0:
+        contacts.bodies[c, REFERENCE] = -1
+    if patch.gap_m > margin_m:
+        ids[p, SLOT] = APART
+        set_row(memory, p, 0, patch.axis)
+        allow(blocks, pairs, p, a, body, patch.gap_m)
+    else:
+        ids[p, SLOT], memory[p, ALLOWANCE] = CLOSE, _swung_m(blocks, a, body)
+        set_row(memory, p, 0, position)
+
+
+@inline
+def _next_due(
+    shapes: Shapes,
+    blocks: Blocks,
+    pairs: Pairs,
+    contacts: Contacts,
+    dials: Dials,
+    a: int,
+    p: int,
+    end: int,
+    newcomers: bool,
+) -> tuple[int, int]:
+    """The block and the pair that need a look next after these, or block `end`."""
+    stop = get(pairs.spans, a, 1) if p >= 0 else p
+    while True:
+        p += 1
+        while p >= stop:
+            a += 1
+            if a == end:
+                return a, p
+            p, stop = get(pairs.spans, a, 0), get(pairs.spans, a, 1)
+            if newcomers:
+                stop = stop if get(blocks.flags, a, WAITING) else p
+                store(blocks.flags, a, WAITING, 0)
+        if newcomers:
+            c = get(pairs.ids, p, SLOT)
+            if c >= 0 and get(contacts.bodies, c, REFERENCE) < 0:
+                return a, p
+        elif not dials.shortcuts:
+            return a, p
+        else:
+            p = pass_clear(blocks, pairs, dials, a, p, stop)
+            if p < stop and needs_look(shapes, blocks, pairs, contacts, dials, a, p):
+                return a, p
 
 
 @kernel
@@ -108,91 +289,25 @@ def refresh_pairs(
     end: int,
     newcomers: bool,
 ) -> None:
-    """Bring the pairs of blocks `first` to `end` up to date.
-
-    A pair that needs a slot is marked, since threads cannot take slots in a fixed order. Once
-    `grant_slots` has served those, a second pass for the `newcomers` fills them.
-    """
-    motion, marks, traits = blocks.motion, blocks.marks, blocks.traits
-    ids, memory = pairs.ids, pairs.memory
-    ground, horizon_s = len(motion) - 1, dials.horizon_steps * dials.step_s
-    for a in range(first, end):
-        if newcomers and not marks[a, WAITING]:
-            continue
-        marks[a, WAITING] = 0
-        for p in range(pairs.spans[a, 0], pairs.spans[a, 1]):
-            b, c = get(ids, p, OTHER), get(ids, p, SLOT)
-            body = min(b, ground)
-            if pairs.clearance_m[p] > blocks.ahead_m[a] + blocks.ahead_m[body]:
-                continue
-            if newcomers and (c < 0 or contacts.bodies[c, REFERENCE] >= 0):
-                continue
-            size_m = min(traits[a, SIZE], traits[body, SIZE])
-            tolerance_m, odometers_m = (
-                dials.tolerance * size_m,
-                marks[a, ODOMETER] + marks[body, ODOMETER],
-            )
-            apart = sub(row(motion, body, POSITION), row(motion, a, POSITION))
-            velocity = sub(row(motion, body, VELOCITY), row(motion, a, VELOCITY))
-            rims_m_s = marks[a, RIM_SPEED] + marks[body, RIM_SPEED]
-            frame_a, frame_b = rotation(motion, a), rotation(motion, body)
-            if c == APART:
-                axis = scale(row(memory, p, 0), 1.0)
-                gap_m = -dot(axis, apart) - extent(shapes, b, frame_b, axis)
-                gap_m -= extent(shapes, a, frame_a, scale(axis, -1.0))
-                if gap_m > 2 * tolerance_m + (max(dot(axis, velocity), 0.0) + rims_m_s) * horizon_s:
-                    pairs.clearance_m[p] = gap_m + odometers_m
-                    continue
-
-            # Against the ground the block's own pose counts; otherwise that of the smaller block.
-            small, base = (a, body) if body == ground else (body, a)
-            position, turned = _pose(motion, small, base)
-            reach_m = (norm(velocity) + rims_m_s) * horizon_s
-            if c != APART and not newcomers:
-                shift = sub(position, (memory[p, 0], memory[p, 1], memory[p, 2]))
-                drift_m2 = dot(shift, shift) + traits[small, RADIUS] ** 2 * turn_between(
-                    turned, quat(memory, p, 3)
-                )
-                if drift_m2 < tolerance_m**2 and reach_m < memory[p, REACH] + tolerance_m:
-                    continue
-
-            place(work, A, shapes, a, frame_a, (0.0, 0.0, 0.0))
-            place(work, B, shapes, b, frame_b, apart)
-            margin_m = 2 * tolerance_m + reach_m
-            patch = find_patch(work, shapes, a, b, size_m, margin_m, tolerance_m / 2)
-            margin_m = (
-                2 * tolerance_m + (max(dot(patch.axis, velocity), 0.0) + rims_m_s) * horizon_s
-            )
-            touching = patch.corners > 0 and patch.gap_m <= margin_m
-            if touching:
-                keep_four(work, patch, tolerance_m / 2)
-                touching = least(load(work, GAPS, 0)) < margin_m
-            pairs.clearance_m[p] = -math.inf
-            if touching and c < 0:
-                ids[p, SLOT], marks[a, WAITING] = WANTS_SLOT, 1
-                continue
-            if c >= 0:
-                marks[a, CHANGED] = marks[body, CHANGED] = 1
-            if touching:
-                if write_contact(
-                    work, shapes, blocks, contacts, table, dials, c, a, b, patch, size_m, margin_m
-                ):
-                    reach_m = -math.inf
-            else:
-                if c >= 0:
-                    contacts.bodies[c, REFERENCE] = -1
-                ids[p, SLOT] = APART if patch.gap_m > margin_m else CLOSE
-            if ids[p, SLOT] == APART:
-                memory[p, 0], memory[p, 1], memory[p, 2] = patch.axis
-                pairs.clearance_m[p] = patch.gap_m + odometers_m
-            else:
-                memory[p, 0], memory[p, 1], memory[p, 2] = position
-                memory[p, 3], memory[p, 4], memory[p, 5], memory[p, 6] = turned
-                memory[p, REACH] = reach_m
+    """Bring the pairs of blocks `first` to `end` up to date, or only those just given a slot."""
+    a, p = first - 1, first - first - 1
+    while a < end:
+        owner, pending = a, p  # its look waits until the next one's shapes have been asked for
+        a, p = _next_due(shapes, blocks, pairs, contacts, dials, a, p, end, newcomers)
+        if a < end:
+            c = max(get(pairs.ids, p, SLOT), 0)
+            prefetch_shape(shapes, get(pairs.ids, p, OTHER))
+            if a != owner:
+                prefetch_shape(shapes, a)
+            for column in range(0, POINT_COLUMNS, 8):
+                prefetch(contacts.points, c, column)
+            prefetch(contacts.wear, c, 0)
+        if pending >= 0:
+            look(shapes, blocks, pairs, contacts, table, dials, work, owner, pending)
 
 
 @kernel
-def grant_slots(marks: Array, pairs: Pairs, contacts: Contacts) -> int:
+def grant_slots(flags: Array, pairs: Pairs, contacts: Contacts) -> int:
     """Give free slots to the pairs that want one, or to none. Returns how many more are needed."""
     bodies, spare = contacts.bodies, 0
     for c in range(len(bodies)):
@@ -200,7 +315,7 @@ def grant_slots(marks: Array, pairs: Pairs, contacts: Contacts) -> int:
     for granting in (False, True):
         c = 0
         for i in range(len(pairs.spans)):
-            for p in range(pairs.spans[i, 0], pairs.spans[i, 1] if marks[i, WAITING] else 0):
+            for p in range(pairs.spans[i, 0], pairs.spans[i, 1] if flags[i, WAITING] else 0):
                 if pairs.ids[p, SLOT] != WANTS_SLOT:
                     continue
                 if not granting:

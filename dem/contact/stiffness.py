@@ -9,7 +9,7 @@ or the stiffness.
 import math
 
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import get, load, spread, total
+from dem.kernels.lanes import get, load, prefetch, spread, store, total
 from dem.kernels.vec import (
     Array,
     Matrix,
@@ -31,6 +31,7 @@ from dem.kernels.vec import (
 from dem.materials import SHEAR_RATIO
 from dem.state import (
     ANCHOR,
+    AREA,
     CHANGED,
     DASHPOT,
     INCIDENT,
@@ -40,14 +41,14 @@ from dem.state import (
     NORMAL,
     POSITION,
     REFERENCE,
-    SOFTENING,
-    SPRING,
+    STIFFNESS,
     Blocks,
     Contacts,
     rotation,
 )
 
 STABILITY_USED = 0.95
+AHEAD = 6  # links between asking for a contact and needing it
 
 
 @kernel
@@ -68,7 +69,7 @@ def link_contacts(contacts: Contacts) -> None:
         if bodies[c, REFERENCE] >= 0:
             for side in range(2):
                 start[bodies[c, side]] -= 1
-                contacts.links[start[bodies[c, side]]] = 2 * c + side
+                store(contacts.links, 0, start[bodies[c, side]], c)
     start[-1] = used
 
 
@@ -76,6 +77,13 @@ def link_contacts(contacts: Contacts) -> None:
 def _plus_outer(matrix: Matrix, a: Vec, b: Vec, weight: Real) -> Matrix:
     u = scale(a, weight)
     return along(matrix[0], b, u[0]), along(matrix[1], b, u[1]), along(matrix[2], b, u[2])
+
+
+@inline
+def _plus_square(matrix: Matrix, a: Vec, weight: Real) -> Matrix:
+    """The same for a symmetric matrix, so that a third of it need not be summed."""
+    x, y, z = _plus_outer(matrix, a, a, weight)
+    return x, (x[1], y[1], y[2]), (x[2], y[2], z[2])
 
 
 @inline
@@ -114,16 +122,19 @@ def measure_strain(
         len(blocks.ledger),
     )
     none = spread(0.0), spread(0.0), spread(0.0)
+    last = contacts.link_start[ground] - 1
     for i in range(first, end):
-        if not blocks.marks[i, CHANGED]:
+        if not get(blocks.flags, i, CHANGED):
             continue
-        blocks.marks[i, CHANGED] = 0
+        store(blocks.flags, i, CHANGED, 0)
         frame, centre = rotation(motion, i), row(motion, i, POSITION)
         # A spring along the normal at each point, and one of the shear stiffness in all directions.
         moving = coupled = turning = (none, none, none)
         all_round, spans, lean = spread(0.0), spread(0.0), none
         for link in range(contacts.link_start[i], contacts.link_start[i + 1]):
-            c = contacts.links[link] >> 1
+            c, soon = get(contacts.links, 0, link), get(contacts.links, 0, min(link + AHEAD, last))
+            for column in (ANCHOR, NORMAL, AREA):
+                prefetch(points, soon, column)
             a, b = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT)
             normal, arm = row(points, c, NORMAL), packed(points, c, ANCHOR)
             if i == a:
@@ -133,13 +144,15 @@ def measure_strain(
                 )
             else:
                 normal = turn_back(frame, turn(rotation(motion, a), normal))
-            spring = load(points, c, SPRING) * (step_s**2 / (2 if max(a, b) < ground else 4))
+            spring = load(points, c, AREA) * (
+                get(points, c, STIFFNESS) * step_s**2 * (0.5 if max(a, b) < ground else 0.25)
+            )
             ratio = get(table, get(bodies, c, MATERIAL), SHEAR_RATIO)
             weight = spring * (max(1 - ratio, 0.0) + 2 * get(points, c, DASHPOT) / step_s)
             lever, shear = cross(arm, normal), spring * ratio
-            moving = _plus_outer(moving, normal, normal, weight)
+            moving = _plus_square(moving, normal, weight)
             coupled = _plus_outer(coupled, normal, lever, weight)
-            turning = _plus_outer(_plus_outer(turning, lever, lever, weight), arm, arm, 0.0 - shear)
+            turning = _plus_square(_plus_square(turning, lever, weight), arm, 0.0 - shear)
             spans = spans + dot(arm, arm) * shear
             all_round, lean = all_round + shear, along(lean, arm, shear)
 
@@ -161,12 +174,3 @@ def measure_strain(
         # The fourth powers of the eigenvalues of [[t, u], [v, r]] add up to this.
         fourth = _square_of(t, t, u, u) + 2 * _square_of(t, v, u, r) + _square_of(v, v, r, r)
         blocks.strain[i] = math.sqrt(math.sqrt(fourth))
-
-
-@kernel
-def soften_contacts(strain: Array, contacts: Contacts, first: int, end: int) -> None:
-    """Scale the springs and dashpots of slots `first` to `end` until no block is overstrained."""
-    for c in range(first, end):
-        if contacts.bodies[c, REFERENCE] >= 0:
-            worst = max(strain[contacts.bodies[c, REFERENCE]], strain[contacts.bodies[c, INCIDENT]])
-            contacts.points[c, SOFTENING] = STABILITY_USED / max(worst, STABILITY_USED)

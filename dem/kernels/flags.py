@@ -8,6 +8,7 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _COMMON = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+INLINED = {"_nrt": False, "forceinline": True, **_COMMON}
 
 
 def kernel(function: Function) -> Function:
@@ -17,7 +18,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a helper into its callers: once a type, where `njit` would once a constant."""
-    return cast(Function, register_jitable(_nrt=False, forceinline=True, **_COMMON)(function))
+    return cast(Function, register_jitable(**INLINED)(function))
 
 
 def threaded(function: Function) -> Function:

@@ -33,8 +33,9 @@ class _LanesModel(models.PrimitiveModel):
 _LANES = LanesType()
 
 
-def _shuffle(builder: Any, value: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(value, value, ir.Constant(ir.VectorType(_I32, WIDTH), order))
+def _shuffle(builder: Any, value: Any, order: list[int], second: Any = None) -> Any:
+    places = ir.Constant(ir.VectorType(_I32, WIDTH), order)
+    return builder.shuffle_vector(value, second or value, places)
 
 
 def _lanewise(emit: Emit, *kinds: Any, result: Any = _LANES) -> Any:
@@ -94,6 +95,32 @@ def _across(combine: Emit) -> Any:
 total, least, greatest = _across(_add), _across(_smaller), _across(_larger)
 
 
+@intrinsic
+def totals(typing: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The `total` of each of four lanes, in lanes."""
+
+    def emit(builder: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+        def folded(x: Any, y: Any, first: list[int], second: list[int]) -> Any:
+            return _add(builder, _shuffle(builder, x, first, y), _shuffle(builder, x, second, y))
+
+        pairs = (folded(x, y, [0, 4, 2, 6], [1, 5, 3, 7]) for x, y in ((a, b), (c, d)))
+        return folded(next(pairs), next(pairs), [0, 1, 4, 5], [2, 3, 6, 7])
+
+    return _lanewise(emit, a, b, c, d)
+
+
+@intrinsic
+def rounded(typing: Any, x: Any, rounder: Any) -> Any:
+    """`x` without the digits that `x + rounder` cannot hold."""
+    return _lanewise(lambda builder, x, big: builder.fsub(builder.fadd(x, big), big), x, rounder)
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    """0, 1, 2, 3."""
+    return _lanewise(lambda builder: ir.Constant(_VECTOR, [0.0, 1.0, 2.0, 3.0]))
+
+
 def _unary(name: str) -> Any:
     def emit(builder: Any, x: Any) -> Any:
         shape = ir.FunctionType(_VECTOR, [_VECTOR])
@@ -131,7 +158,8 @@ def lane(typing: Any, x: Any, k: Any) -> Any:
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table = context.make_array(signature.args[0])(context, builder, args[0])
-    return cgutils.get_item_pointer(context, builder, signature.args[0], table, list(args[1:3]))
+    place = list(args[1 : 1 + signature.args[0].ndim])
+    return cgutils.get_item_pointer(context, builder, signature.args[0], table, place)
 
 
 @intrinsic
@@ -153,6 +181,23 @@ def get(typing: Any, table: Any, i: Any, j: Any) -> Any:
         return builder.load(_address(context, builder, signature, args))
 
     return table.dtype(table, types.intp, types.intp), generate
+
+
+@intrinsic
+def prefetch(typing: Any, table: Any, i: Any, j: Any) -> Any:
+    """Ask for the cache line of `table[i, j]`, or of `table[i]`. A GPU has other means."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not builder.module.triple.startswith("nvptx"):
+            address = builder.bitcast(
+                _address(context, builder, signature, args), cgutils.voidptr_t
+            )
+            shape = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+            fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+            builder.call(fetch, [address, _I32(0), _I32(3), _I32(1)])
+        return context.get_dummy_value()
+
+    return types.void(table, types.intp, types.intp), generate
 
 
 @intrinsic

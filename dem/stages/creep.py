@@ -15,11 +15,11 @@ from dem.measures import (
     FAILING_SHARE,
     Audit,
     Energy,
+    all_touches,
     failing_movement_m,
     movement_m,
     pose,
     share_quantile,
-    spring_forces_n,
 )
 from dem.model import GRAVITY_M_S2
 from dem.solver import STATIC, Solver
@@ -172,14 +172,16 @@ class _CreepingSlope:
         solver, before, waters = self._solver, pose(self._solver), self._programme.water
         water, tomorrow = waters[day + 1], waters[min(day + 2, len(waters) - 1)]
         calm = self._programme.shortcuts and self._calm.has_stood(water)
-        steps, heat_j = self._calm_steps if calm else self.steps, solver.heat_j
+        steps, heat_j = (
+            self._calm_steps if calm else self.steps,
+            solver.ledger_j[s.LOST_IN_CONTACTS],
+        )
         solver.set_materials(self._materials, DAY_S / steps)
         solver.set_loads(self._loading.loads(water, max(day, 0)), over_steps=steps)
         solver.run(steps)
         self._audit.check()
-        self._calm.after_day(
-            water, (solver.heat_j - heat_j) / (GRAVITY_M_S2 * solver.model.mass_kg.sum())
-        )
+        heat_j = solver.ledger_j[s.LOST_IN_CONTACTS] - heat_j
+        self._calm.after_day(water, heat_j / (GRAVITY_M_S2 * solver.model.mass_kg.sum()))
         self.collapsed = self._watch.sees_collapse(solver, self._materials, before, water, tomorrow)
 
     def _clear_rockfalls(self) -> None:
@@ -203,12 +205,11 @@ def _unglue(settled: Solver, materials: Sequence[Material]) -> None:
 
 def pace(solver: Solver, materials: Sequence[Material], frequency: float) -> tuple[int, float]:
     """The steps that a day needs, and the fastest that viscosity lets the surface slip in one."""
-    kinds = solver.contacts.bodies[:, s.MATERIAL]
-    springs, push, shear = spring_forces_n(solver)
-    area_m2 = (solver.contacts.points[:, s.AREA : s.AREA + 4] * (springs > 0)).sum(axis=1)
+    touch = all_touches(solver)
+    area_m2, push, shear = touch.area_m2.sum(axis=1), touch.push_n, touch.shear_n
     viscosity, gain, cohesion, friction = np.array(
         [(m.viscosity_pa_s_m, m.fast_strength_gain, m.cohesion_pa, m.friction) for m in materials]
-    )[kinds].T
+    )[touch.kinds].T
     drag_n_s_m = viscosity @ area_m2
     steps, fastest_m = 2 / frequency, 0.0
     if drag_n_s_m > 0:
@@ -216,7 +217,7 @@ def pace(solver: Solver, materials: Sequence[Material], frequency: float) -> tup
         overstress_n = np.minimum(gain * strength_n, np.linalg.norm(shear.sum(axis=1), axis=1))
         fastest_m = overstress_n[viscosity > 0].sum() / drag_n_s_m * DAY_S
         # The drag towards the running mean triples the inertia of a steady change of speed.
-        lightness = solver.blocks.traits[:-1, s.LIGHTNESS]
+        lightness = solver.lightness
         inertia_kg = 3 * (solver.model.mass_kg[lightness > 0] / lightness[lightness > 0]).sum()
         stride_m = solver.dials.top_speed * solver.model.size_m.min()
         steps = max(

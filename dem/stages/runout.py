@@ -135,7 +135,7 @@ class _Edge:
         self._beside = (below < 0) & (self._beside | (above < 0))
         fallen = solver.position_m[:, 2] + solver.model.solids.radius_m < atlas.corners[:, 2].min()
         left = solver.present & self._beside & (fallen | self._mapped)
-        sunk = buried & ~_touching_ground(solver)
+        sunk = buried & ~_touching_ground(solver) if buried.any() else buried
         lost = solver.present & ~self._beside & (sunk | fallen)
         if (left | lost).any():
             self.left |= left
@@ -144,6 +144,6 @@ class _Edge:
 
 
 def _touching_ground(solver: Solver) -> Array:
-    bodies, blocks = solver.contacts.bodies[:, :2], solver.model.blocks
+    bodies, blocks = solver.processor.fetch(solver.contacts.bodies)[:, :2], solver.model.blocks
     on_ground = bodies[(bodies[:, s.REFERENCE] >= 0) & (bodies.max(axis=1) == blocks)]
     return np.isin(np.arange(blocks), on_ground)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dem import materials as m
-from dem import state as s
 from dem.kernels.vec import Array
 from dem.materials import Material
-from dem.measures import movement_m, pose, shift_and_swing_m, spring_forces_n
+from dem.measures import all_touches, movement_m, pose, shift_and_swing_m
 from dem.solver import Solver
 from dem.stages.statics import DAMPED, FAILED, stands_with
 
@@ -90,11 +89,10 @@ def _bracket(settled: Solver, materials: list[Material], rough: bool) -> Safety:
 
 def _first_guess(settled: Solver) -> float:
     """Strength over shear on the sliding surface. It sets only where the search starts."""
-    kinds = settled.contacts.bodies[:, s.MATERIAL]
-    surface = np.isin(kinds, settled.model.surface_materials)
-    springs, push, shear = (values[surface] for values in spring_forces_n(settled))
-    area_m2 = settled.contacts.points[surface, s.AREA : s.AREA + 4] * (springs > 0)
-    table = settled.table[kinds[surface]]
+    touch = all_touches(settled)
+    surface = np.isin(touch.kinds, settled.model.surface_materials)
+    area_m2, push, shear = touch.area_m2[surface], touch.push_n[surface], touch.shear_n[surface]
+    table = settled.table[touch.kinds[surface]]
     strength_n = (
         area_m2.sum(axis=1) @ table[:, m.COHESION] + push.sum(axis=1) @ table[:, m.FRICTION]
     )

@@ -62,7 +62,7 @@ def begin_real_time(
     solver.begin(dials, scaled=False)
     solver.set_materials(solver.materials)
     if tremor:
-        solver.shaking, solver.blocks.traits[:-1, s.SHAKE] = tremor
+        solver.set_shaking(*tremor)
 
 
 def shake(solver: Solver, tremor: Tremor, damping: Damping) -> Energy:

@@ -20,7 +20,7 @@ FAILED = 0.005  # of the typical block's size: blocks this far gone and still mo
 
 def scaled_gravity_m_s2(solver: Solver) -> float:
     """How fast the whole mass would fall, weighed down as it is."""
-    lightness = solver.blocks.traits[:-1, s.LIGHTNESS]
+    lightness = solver.lightness
     mass_kg = solver.model.mass_kg[lightness > 0]
     return float(9.81 * mass_kg.sum() / max((mass_kg / lightness[lightness > 0]).sum(), 1e-300))
 
@@ -67,7 +67,7 @@ def settle(
     solver.begin(dials, scaled=True, cap_step_s=cap_step_s)
     stands(solver)
     # Rayleigh's quotient, with the sag as the shape of the mode.
-    sag_m, lightness = solver.position_m - start, solver.blocks.traits[:-1, s.LIGHTNESS]
+    sag_m, lightness = solver.position_m - start, solver.lightness
     inertia = (solver.model.mass_kg / np.maximum(lightness, 1e-300))[lightness > 0]
     work_j = abs(9.81 * solver.model.mass_kg @ sag_m[:, 2])
     frequency = math.sqrt(work_j / max(inertia @ (sag_m**2).sum(axis=1)[lightness > 0], 1e-300))

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from dem.cores import Cores
 from dem.geometry.atlas import plumb
 from dem.geometry.ground import join
 from dem.joints import Joints, find_joints, sliding_direction
@@ -70,7 +71,8 @@ class Slope:
         return self.catalogue.materials(scenario, self.geometry.coarseness, slip_m)
 
     def solver(self, scenario: Scenario, threads: int = 1) -> Solver:
-        return Solver(replace(self.model, materials=self.materials(scenario)), threads)
+        model = replace(self.model, materials=self.materials(scenario))
+        return Solver(model, Cores(model, threads))
 
     def locate(self, position: tuple[float, ...]) -> tuple[int, Array]:
         """The block that a point of the site is on (else their count), and its local place."""

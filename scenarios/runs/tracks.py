@@ -7,6 +7,7 @@ import shapely
 
 from dem.loads.water import centred_planes
 from dem.solver import Solver
+from dem.state import SPIN
 from scenarios.build.terrain import Array, Raster
 from scenarios.schema.scenario import Scenario
 
@@ -52,7 +53,11 @@ class Tracks:
         gone_m = np.sqrt(np.einsum("ij,ij->i", gone, gone))
         due = np.flatnonzero(solver.present if every_block else gone_m > STRIDE * self._size_m)
         self._marked_at[due] = solver.position_m[due]
-        rolling = np.linalg.norm(solver.spin_rad_s[due], axis=1) * self._size_m[due] > speed[due]
+        rolling = (
+            np.linalg.norm(solver.read(solver.blocks.motion, SPIN, 3)[due], axis=1)
+            * self._size_m[due]
+            > speed[due]
+        )
         swept = gone_m[due] * self._size_m[due] ** 3
         self._path_m += swept.sum(), swept @ rolling
         self._marks.append(

@@ -4,6 +4,7 @@ from scipy.spatial.transform import Rotation
 from support import built, jointed_mass, moved
 
 from dem import state
+from dem.cores import Cores
 from dem.measures import Audit, elastic_energy_j
 from dem.solver import Solver, UnstableError
 from dem.stages.runout import run_out
@@ -64,8 +65,8 @@ def test_a_rockslide_never_gains_energy_and_accounts_for_what_it_loses():
 
 def test_threads_give_the_same_bits():
     slope, alone = built(jointed_mass((10, 10, 9)))
-    shared = Solver(alone.model, 2)
-    if shared.parts == 1:
+    shared = Solver(alone.model, Cores(alone.model, 2))
+    if shared.processor.parts == 1:
         pytest.skip("this machine has one core")
     first, second = (
         run_out(s, slope.joints, Damping(0.3), 1.0, mapped=False) for s in (alone, shared)

@@ -1,0 +1,85 @@
+"""The sums of contact forces on each block, which come out the same in any order.
+
+Each term is first rounded to a grain of about 1e-11 of a block's weight. Multiples of that add up
+exactly, so threads and a GPU's atomic additions cannot change a bit.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from dem.kernels.flags import INLINED, inline, kernel
+from dem.kernels.lanes import load, spread, store
+from dem.kernels.vec import Array, Real
+from dem.model import GRAVITY_M_S2, Model
+from dem.state import REFERENCE, Contacts, aligned
+
+FORCE, MOMENT = 0, 4  # columns; the lane after the moment holds heat
+MOST_PARTS = 62  # as many as `holders` has bits
+
+
+class Sums(NamedTuple):
+    values: Array  # (parts * (blocks + 1), 8): each thread has a table of its own
+    holders: Array  # (blocks + 1,) a bit for each part that has a contact of that block
+    rounders: Array  # (1, 8) see dem.kernels.lanes.rounded
+
+
+def empty_sums(model: Model, parts: int) -> Sums:
+    # Beyond these a sum is still right, but its last bits depend on the order.
+    weights_n, arm_m = GRAVITY_M_S2 * model.mass_kg, model.solids.radius_m.max()
+    force_n = 2**16 * weights_n.max() + 16 * weights_n.sum()
+    most = np.array([[force_n] * 4 + [force_n * arm_m] * 3 + [force_n * arm_m / 64]])
+    rounders = 3 * 2 ** np.ceil(np.log2(most))
+    return Sums(
+        aligned(parts * (model.blocks + 1), 8), np.ones(model.blocks + 1, np.int64), rounders
+    )
+
+
+def deposit(values: Array, at: int, force: Real, moment: Real) -> None:
+    """Add to one row. Each kind of processor has its own way."""
+    raise NotImplementedError("only compiled code calls this")
+
+
+@overload(deposit, target="cpu", jit_options=INLINED, strict=False)
+def _deposit_on_a_core(values, at, force, moment) -> Any:  # type: ignore[no-untyped-def]
+    def add(values: Array, at: int, force: Real, moment: Real) -> None:
+        store(values, at, FORCE, load(values, at, FORCE) + force)
+        store(values, at, MOMENT, load(values, at, MOMENT) + moment)
+
+    return add
+
+
+@inline
+def withdraw(sums: Sums, i: int) -> tuple[Real, Real]:
+    """Block i's force and moment over all parts, leaving zeros for the next step."""
+    force = moment = none = spread(0.0)
+    holders, at = sums.holders[np.uint32(i)], i
+    while holders:
+        if holders & 1:
+            force, moment = (
+                force + load(sums.values, at, FORCE),
+                moment + load(sums.values, at, MOMENT),
+            )
+            store(sums.values, at, FORCE, none)
+            store(sums.values, at, MOMENT, none)
+        holders, at = holders >> 1, at + len(sums.holders)
+    return force, moment
+
+
+@inline
+def share(count: int, part: int, parts: int) -> tuple[int, int]:
+    """The first and the end of one part's items."""
+    return count * part // parts, count * (part + 1) // parts
+
+
+@kernel
+def note_holders(contacts: Contacts, holders: Array, parts: int) -> None:
+    for i in range(len(holders)):
+        holders[i] = 0
+    for part in range(parts):
+        first, end = share(contacts.link_start[-1], part, parts)
+        for c in range(first, end):
+            if contacts.bodies[c, REFERENCE] >= 0:
+                for side in range(2):
+                    holders[contacts.bodies[c, side]] |= 1 << part

@@ -1,0 +1,104 @@
+"""The solver's kernels on one core of a CPU, or on several."""
+
+import math
+from types import ModuleType
+
+import numba
+import numpy as np
+
+from dem import state as s
+from dem import threads
+from dem.contact.axes import SCRATCH_ROWS, scratch_columns
+from dem.contact.pairs import bounds, grid_frame, list_pairs, repack, sort_into_grid
+from dem.contact.search import grant_slots, mark_blocks, refresh_pairs
+from dem.contact.stiffness import link_contacts, measure_strain
+from dem.contact.sums import MOST_PARTS, empty_sums, note_holders
+from dem.kernels.vec import Array
+from dem.model import Model
+from dem.stepping import advance
+
+BLOCKS_PER_THREAD = 400  # fewer than this do not repay a thread's cost
+
+
+class Cores:
+    """A dem.processor.Processor."""
+
+    xp: ModuleType = np
+
+    def __init__(self, model: Model, thread_count: int = 1) -> None:
+        most = min(numba.config.NUMBA_NUM_THREADS, model.blocks // BLOCKS_PER_THREAD, MOST_PARTS)
+        self._model, self.parts = model, max(min(thread_count, most), 1)
+        self._sums, self._spare = empty_sums(model, self.parts), s.empty_pairs(model.blocks, 0)
+        self._places = np.zeros((self.parts, len(model.shapes.spans)), np.int32)
+        work = s.aligned(self.parts * SCRATCH_ROWS, scratch_columns(model.shapes))
+        self._work = work.reshape(self.parts, SCRATCH_ROWS, -1)
+
+    def fetch(self, table: Array) -> Array:
+        return table
+
+    def advance(
+        self,
+        blocks: s.Blocks,
+        contacts: s.Contacts,
+        table: Array,
+        dials: s.Dials,
+        shaking: Array,
+        steps: int,
+        age: float,
+        steps_since_search: int,
+    ) -> tuple[int, bool]:
+        arguments = blocks, contacts, self._sums, table, dials, shaking, steps, age
+        if self.parts == 1:
+            return advance(*arguments, steps_since_search)
+        note_holders(contacts, self._sums.holders, self.parts)
+        return threads.advance_threaded(*arguments, steps_since_search, self.parts)
+
+    def mark(self, blocks: s.Blocks, dials: s.Dials) -> float:
+        return math.dist(*mark_blocks(blocks, dials, 0, self._model.blocks))
+
+    def relist(
+        self, blocks: s.Blocks, old: s.Pairs, contacts: s.Contacts, skin_m: float
+    ) -> s.Pairs:
+        count, (low, high) = self._model.blocks, map(np.array, bounds(blocks))
+        grid, room = sort_into_grid(blocks, grid_frame(low, high, skin_m, count)), 1
+        while True:
+            if len(self._spare.ids) // self.parts < room:
+                self._spare = s.empty_pairs(count, (room * 17 // 16 + 8) * self.parts)
+            arguments = blocks, grid, self._model.atlas, old, self._spare, skin_m, self._places
+            if self.parts > 1:
+                room = threads.list_pairs_threaded(*arguments, self.parts)
+            else:
+                room = list_pairs(*arguments, 0, 1)
+            if room <= len(self._spare.ids) // self.parts:
+                break
+        new, self._spare = self._spare, old
+        repack(new, contacts, blocks.flags)
+        return new
+
+    def refresh(
+        self, blocks: s.Blocks, pairs: s.Pairs, contacts: s.Contacts, table: Array, dials: s.Dials
+    ) -> s.Contacts:
+        for newcomers in (False, True):
+            while newcomers and (short := grant_slots(blocks.flags, pairs, contacts)):
+                contacts = s.with_capacity(contacts, (len(contacts.bodies) + short) * 5 // 4)
+            arguments = self._model.shapes, blocks, pairs, contacts, table, dials
+            if self.parts > 1:
+                threads.refresh_pairs_threaded(*arguments, self._work, newcomers)
+            else:
+                refresh_pairs(*arguments, self._work[0], 0, self._model.blocks, newcomers)
+        link_contacts(contacts)
+        return contacts
+
+    def strain(
+        self,
+        blocks: s.Blocks,
+        contacts: s.Contacts,
+        table: Array,
+        step_s: float,
+        turning_share: float,
+    ) -> None:
+        arguments = blocks, contacts, table, step_s, turning_share
+        if self.parts > 1:
+            threads.measure_strain_threaded(*arguments, self.parts)
+        else:
+            measure_strain(*arguments, 0, self._model.blocks)

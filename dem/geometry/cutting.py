@@ -10,22 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dem.geometry.dividing import Division, Family, Rock
 from dem.geometry.ground import Pit
 from dem.geometry.heightfield import Heightfield
 from dem.geometry.islands import Islands, find_islands, floor_and_lid_m, parting_plane
 from dem.geometry.polygon import plane_through
-from dem.geometry.polyhedron import Cell, boundary, volume_m3
+from dem.geometry.polyhedron import Cell, boundary
 from dem.kernels.vec import Array
 from dem.materials import LATER
 
 SAMPLES_PER_BLOCK = 40
 LEAST_VOLUME = 0.3  # of the mean block's: no cut leaves less
-LEAST_THICKNESS = 0.3  # of the set's mean spacing: no cut leaves less
 CRUMB = 0.005  # of the mean block's volume: a whole pit with less rock stays empty
 SCRAPS = 0.01  # of the source: detached bodies and chips stay empty, up to this in all
 CHIP = 0.2  # of the mean block's volume
-SPRAWL = 2.5  # spacings: a skin of rough terrain that is wider than this is cut however thin it is
 VOLUME_MISS = 0.005  # of the source: beyond it, even an extruded terrain's roofs are refitted
+SPIKE = 0.3  # of the mean block's size: a corner this far above the terrain is cut off
+BATCH = 4096  # of pieces whose corners are held against the terrain at once
 FIT_COLUMNS = 32  # each way, through a block whose roof is refitted
 
 
@@ -39,19 +40,6 @@ class JointSet(NamedTuple):
 class Fault(NamedTuple):
     plane: Array
     material: int
-
-
-class _Rock(NamedTuple):
-    planes: list[Array]
-    materials: list[int]
-    inside: Array  # (n, 3) points in the rock
-    top: Array  # (m, 6) points of the terrain over it, each with its normal per unit of plan area
-
-
-class _Family(NamedTuple):
-    planes: Array
-    material: int
-    spacing_m: float
 
 
 def source_volume_m3(pits: Sequence[Pit], terrain: Heightfield) -> float:
@@ -96,25 +84,29 @@ def cut_blocks(
     densities_per_m = densities_per_m[densities_per_m > 0.05 * densities_per_m.max(initial=0)]
     rank = max(len(densities_per_m), 1)
     scale = (densities_per_m.prod() * volume ** (rank / 3) / blocks) ** (1 / rank)
-    best: tuple[float, list[_Rock], float] = (math.inf, rocks, 1.0)
+    best: tuple[float, list[Division], float] = (math.inf, [], 1.0)
     for _ in range(6):
         scale = max(scale, finest_scale)
-        families = [_Family(fault.plane[None], fault.material, 0.0) for fault in faults]
+        families = [Family(fault.plane[None], fault.material, 0.0) for fault in faults]
         families += [
             _lay_out(s, scale, cloud, np.random.default_rng([seed, n])) for n, s in enumerate(sets)
         ]
-        pieces = [piece for rock in rocks for piece in _divide(rock, families, least, rough)]
+        divisions = [Division(rock, families, least, rough) for rock in rocks]
+        count = sum(map(len, divisions))
         # A few too many is better than too few, for a count that was chosen as enough.
-        miss = abs(len(pieces) / blocks - 1.03)
-        best = min(best, (miss, pieces, scale), key=lambda tried: tried[0])
-        if miss < 0.03 or not sets or (scale == finest_scale and len(pieces) < blocks):
+        miss = abs(count / blocks - 1.03)
+        best = min(best, (miss, divisions, scale), key=lambda tried: tried[0])
+        if miss < 0.03 or not sets or (scale == finest_scale and count < blocks):
             break
-        scale *= (len(pieces) / (1.03 * blocks)) ** (1 / rank)
-    pieces = [part for piece in best[1] for part in _apart(piece, islands)]
-    cells = [_cap(piece, terrain, size_m) for piece in pieces]
-    if rough or abs(sum(volume_m3(cell.planes) for cell in cells) / volume - 1) > VOLUME_MISS:
-        cells = [_refit(*pair, terrain, rng) for pair in zip(cells, pieces, strict=True)]
-    volumes_m3 = np.array([volume_m3(cell.planes) for cell in cells])
+        scale *= (count / (1.03 * blocks)) ** (1 / rank)
+    pieces = [piece for division in best[1] for piece in division.pieces()]
+    if np.ptp(islands.at(cloud)):
+        pieces = [part for piece in pieces for part in _apart(piece, islands)]
+    cells, volumes_m3 = _capped(pieces, terrain, size_m)
+    if rough or abs(volumes_m3.sum() / volume - 1) > VOLUME_MISS:
+        for n, piece in enumerate(pieces):
+            if (refitted := _refit(cells[n], piece, terrain, rng)) is not cells[n]:
+                cells[n], volumes_m3[n] = refitted, boundary(refitted.planes).volume_m3()
     kept = volumes_m3 > CRUMB * size_m**3
     if rough:
         # A light block has soft contacts in a runout, so a heavy one can drive it into the ground.
@@ -144,7 +136,7 @@ def _columns(
     return plan[rock], floor_m[rock], roof_m[rock], ground_m[rock], normals[rock]
 
 
-def _sample(pit: Pit, terrain: Heightfield, pitch_m: float, rng: np.random.Generator) -> _Rock:
+def _sample(pit: Pit, terrain: Heightfield, pitch_m: float, rng: np.random.Generator) -> Rock:
     plan, floor_m, roof_m, ground_m, normals = _columns(pit, terrain, pitch_m / 2, rng)
     rise_m = 4 * pitch_m
     first_m = floor_m + rise_m * rng.random(len(plan))
@@ -152,10 +144,10 @@ def _sample(pit: Pit, terrain: Heightfield, pitch_m: float, rng: np.random.Gener
     line = np.repeat(np.arange(len(plan)), counts)
     heights_m = first_m[line] + rise_m * (np.arange(len(line)) - np.searchsorted(line, line))
     top = np.c_[plan, ground_m, normals / normals[:, 2:]][roof_m == ground_m]
-    return _Rock(list(pit.planes), list(pit.joint_materials), np.c_[plan[line], heights_m], top)
+    return Rock(pit.planes, np.asarray(pit.joint_materials), np.c_[plan[line], heights_m], top)
 
 
-def _lay_out(joints: JointSet, scale: float, cloud: Array, rng: np.random.Generator) -> _Family:
+def _lay_out(joints: JointSet, scale: float, cloud: Array, rng: np.random.Generator) -> Family:
     low_m, high_m = scale * np.array(joints.spacing_m)
     along_m = cloud @ joints.normal
     count = math.ceil(np.ptp(along_m) / low_m) + 2
@@ -165,38 +157,10 @@ def _lay_out(joints: JointSet, scale: float, cloud: Array, rng: np.random.Genera
     tilts = rng.normal(0, joints.scatter_rad, (count, 3))
     normals = joints.normal + np.cross(tilts, joints.normal)
     planes = np.array(list(map(plane_through, points, normals)))
-    return _Family(planes, joints.material, (low_m + high_m) / 2)
+    return Family(planes, joints.material, (low_m + high_m) / 2)
 
 
-def _divide(rock: _Rock, families: Sequence[_Family], least: float, rough: bool) -> Iterator[_Rock]:
-    if not families or len(rock.inside) < (2 if rough else 2 * least):
-        yield rock
-        return
-    planes, material, spacing_m = families[0]
-    middle = rock.inside.mean(axis=0)
-    apart_m = np.abs(planes[:, :3] @ middle - planes[:, 3])
-    for p in np.argsort(apart_m)[:3]:
-        heights_m = rock.inside @ planes[p, :3] - planes[p, 3]
-        under = heights_m < 0
-        # One convex block over scattered scraps of rock would fill the air between them.
-        fewest = 1 if rough and np.ptp(heights_m) > SPRAWL * spacing_m > 0 else least
-        thickness_m = min(-heights_m.min(), heights_m.max())
-        if fewest <= under.sum() <= len(under) - fewest and (
-            thickness_m > LEAST_THICKNESS * spacing_m
-        ):
-            for half in _halves(rock, planes[p], material):
-                yield from _divide(half, families, least, rough)
-            return
-    yield from _divide(rock, families[1:], least, rough)
-
-
-def _halves(rock: _Rock, plane: Array, material: int) -> Iterator[_Rock]:
-    for side in (plane, -plane):
-        inside, top = (at[at[:, :3] @ side[:3] < side[3]] for at in (rock.inside, rock.top))
-        yield _Rock([*rock.planes, side], [*rock.materials, material], inside, top)
-
-
-def _without_scraps(rocks: list[_Rock], islands: Islands) -> list[_Rock]:
+def _without_scraps(rocks: list[Rock], islands: Islands) -> list[Rock]:
     """A rigid scrap ahead of the toe would prop the whole slope against the outline's wall."""
     counts = np.bincount(islands.at(np.concatenate([rock.inside for rock in rocks])))
     order = np.argsort(counts)
@@ -208,30 +172,57 @@ def _without_scraps(rocks: list[_Rock], islands: Islands) -> list[_Rock]:
     return [rock._replace(inside=held(rock.inside), top=held(rock.top)) for rock in rocks]
 
 
-def _apart(rock: _Rock, islands: Islands) -> Iterator[_Rock]:
+def _apart(rock: Rock, islands: Islands) -> Iterator[Rock]:
     """No block may bridge the air between two bodies of rock."""
     labels = islands.at(rock.inside)
     main = labels == np.bincount(labels).argmax()
     if not main.all():
-        halves = list(_halves(rock, parting_plane(rock.inside[main], rock.inside[~main]), LATER))
+        halves = rock.halves(parting_plane(rock.inside[main], rock.inside[~main]), LATER)
         if all(len(half.inside) for half in halves):
             yield from (part for half in halves for part in _apart(half, islands))
             return
     yield rock
 
 
-def _cap(rock: _Rock, terrain: Heightfield, size_m: float) -> Cell:
-    """Close a piece with the planes that best stand for the terrain over it."""
-    planes = np.array([*rock.planes, *_roof(rock.top, splits=2)])
-    # Where a plane runs on past its patch of terrain, it may leave a spike of rock in the air.
+def _capped(
+    pieces: Sequence[Rock], terrain: Heightfield, size_m: float
+) -> tuple[list[Cell], Array]:
+    """Close each piece with the planes that best stand for the terrain over it; and its volume."""
+    cells, volumes_m3 = [], []
+    for first in range(0, len(pieces), BATCH):
+        batch = pieces[first : first + BATCH]
+        roofed = [
+            np.vstack([p.planes, *_roof(p.top, splits=2)]) if len(p.top) else p.planes
+            for p in batch
+        ]
+        solids = list(map(boundary, roofed))
+        owners = np.repeat(np.arange(len(batch)), [len(solid.vertices) for solid in solids])
+        aloft_m = _aloft_m(np.concatenate([solid.vertices for solid in solids]), terrain)
+        for n in np.unique(owners[aloft_m >= SPIKE * size_m]).tolist():
+            roofed[n] = _without_spikes(roofed[n], batch[n], terrain, size_m)
+            solids[n] = boundary(roofed[n])
+        for piece, planes, solid in zip(batch, roofed, solids, strict=True):
+            materials = np.full(len(planes), LATER)
+            materials[: len(piece.materials)] = piece.materials
+            cells.append(Cell(planes[solid.planes], materials[solid.planes]))
+            volumes_m3.append(solid.volume_m3())
+    return cells, np.array(volumes_m3)
+
+
+def _aloft_m(points: Array, terrain: Heightfield) -> Array:
+    ground_m, normals = terrain.sample(points)
+    return np.asarray(np.nan_to_num((points[:, 2] - ground_m) * normals[:, 2]))
+
+
+def _without_spikes(planes: Array, rock: Rock, terrain: Heightfield, size_m: float) -> Array:
+    """Where a plane runs on past its patch of terrain, it may leave a spike of rock in the air."""
     for _ in range(4):
         solid = boundary(planes)
         if len(solid.planes) < 4:
             break
-        ground_m, normals = terrain.sample(solid.vertices)
-        aloft_m = np.nan_to_num((solid.vertices[:, 2] - ground_m) * normals[:, 2])
+        aloft_m = _aloft_m(solid.vertices, terrain)
         v = int(aloft_m.argmax())
-        if aloft_m[v] < 0.3 * size_m:
+        if aloft_m[v] < SPIKE * size_m:
             break
         middle = rock.inside.mean(axis=0)
         spike = solid.vertices[v] - middle
@@ -240,16 +231,14 @@ def _cap(rock: _Rock, terrain: Heightfield, size_m: float) -> Cell:
         if cut[:3] @ solid.vertices[v] - cut[3] < 0.1 * size_m:
             break
         planes = np.vstack([planes, cut])
-    materials = np.array([*rock.materials, *[LATER] * (len(planes) - len(rock.materials))])
-    kept = boundary(planes).planes
-    return Cell(planes[kept], materials[kept])
+    return planes
 
 
-def _refit(cell: Cell, rock: _Rock, terrain: Heightfield, rng: np.random.Generator) -> Cell:
+def _refit(cell: Cell, rock: Rock, terrain: Heightfield, rng: np.random.Generator) -> Cell:
     """Move a block's free faces in or out together until it holds as much rock as its piece."""
     from scipy.optimize import brentq
 
-    own = np.array(rock.planes)
+    own = rock.planes
     free = cell.planes[~(cell.planes[:, None] == own).all(axis=2).any(axis=1)]
     if len(free) == 0 or len(cell.planes) < 4:
         return cell

@@ -28,6 +28,11 @@ class Boundary(NamedTuple):
     def polygon(self, face: int) -> Array:
         return self.vertices[self.loops[self.loop_start[face] : self.loop_start[face + 1]]]
 
+    def volume_m3(self) -> float:
+        return (
+            moments(self.vertices, self.loop_start, self.loops)[0] if len(self.planes) > 3 else 0.0
+        )
+
 
 @builder
 def _face(planes: Array, live: Array, f: int, corners: Array, labels: Array) -> int:
@@ -117,13 +122,6 @@ def moments(vertices: Array, loop_start: Array, loops: Array) -> tuple[float, Ar
         for j in range(3):
             second[i, j] -= first[i] * first[j] / volume
     return volume, centroid, second
-
-
-def volume_m3(planes: Array) -> float:
-    solid = boundary(planes)
-    if len(solid.planes) < 4:
-        return 0.0
-    return moments(solid.vertices, solid.loop_start, solid.loops)[0]
 
 
 def hull_planes(points: Array) -> Array:

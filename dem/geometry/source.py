@@ -10,7 +10,7 @@ import numpy as np
 from dem.geometry.ground import Pit
 from dem.geometry.heightfield import Heightfield
 from dem.geometry.polygon import plane_through
-from dem.geometry.polyhedron import volume_m3
+from dem.geometry.polyhedron import boundary
 from dem.kernels.vec import Array
 from dem.materials import SURFACE
 
@@ -60,7 +60,7 @@ def dig_pits(
     for ring, floor in itertools.product(outline, floors):
         walls = [*floor, *upright_walls(ring, inner, side), *lids]
         pit = Pit(*map(np.array, zip(*walls, strict=True)))
-        if volume_m3(pit.planes) > 1e-6:
+        if boundary(pit.planes).volume_m3() > 1e-6:
             pits.append(pit)
     return pits
 

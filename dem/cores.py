@@ -80,7 +80,7 @@ class Cores:
     ) -> s.Contacts:
         for newcomers in (False, True):
             while newcomers and (short := grant_slots(blocks.flags, pairs, contacts)):
-                contacts = s.with_capacity(contacts, (len(contacts.bodies) + short) * 5 // 4)
+                contacts = s.grown(contacts, short)
             arguments = self._model.shapes, blocks, pairs, contacts, table, dials
             if self.parts > 1:
                 threads.refresh_pairs_threaded(*arguments, self._work, newcomers)

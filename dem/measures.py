@@ -130,6 +130,8 @@ def elastic_energy_j(solver: Solver) -> float:
 class Audit:
     """The energy balance from now on, within one stage."""
 
+    KEPT = ("_start",)
+
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self._start = self._totals()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,16 +30,16 @@ class Model:
     def blocks(self) -> int:
         return len(self.density_kg_m3)
 
-    @property
+    @cached_property
     def mass_kg(self) -> Array:
         return self.density_kg_m3 * self.solids.volume_m3
 
-    @property
+    @cached_property
     def size_m(self) -> Array:
         """Each block's side, were it a cube."""
         return np.cbrt(self.solids.volume_m3)
 
-    @property
+    @cached_property
     def typical_size_m(self) -> float:
         return float(np.median(self.size_m))
 

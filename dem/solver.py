@@ -46,6 +46,11 @@ class Solver:
     `blocks`, `pairs` and `contacts` are in the processor's memory. All else is NumPy's.
     """
 
+    KEPT = (  # see dem.keeping; the stage sets its materials and its shaking again
+        *("blocks", "pairs", "contacts", "dials", "time_s", "steps", "held", "_scaled"),
+        *("_cap_step_s", "_longest_step_s", "_strained_at", "_load_age", "_searched_at"),
+    )
+
     def __init__(self, model: Model, processor: Processor | None = None) -> None:
         self.model, self.processor = model, processor or Cores(model)
         xp = self.processor.xp
@@ -107,7 +112,7 @@ class Solver:
         twin, xp = copy.copy(self), self.processor.xp
         twin.blocks = s.Blocks(*map(xp.copy, self.blocks))
         twin.pairs = s.Pairs(*map(xp.copy, self.pairs))
-        twin.contacts = s.with_capacity(self.contacts, len(self.contacts.bodies), xp)
+        twin.contacts = s.grown(self.contacts, 0, xp)
         twin.held = self.held.copy()
         return twin
 

@@ -157,9 +157,10 @@ def empty_contacts(blocks: int, capacity: int, xp: ModuleType = np) -> Contacts:
     return Contacts(bodies, points, wear, seen, links, link_start)
 
 
-def with_capacity(contacts: Contacts, capacity: int, xp: ModuleType = np) -> Contacts:
-    """A copy with at least as many slots."""
-    grown = empty_contacts(len(contacts.link_start) - 2, capacity, xp)
-    for new, old in zip(grown, contacts, strict=True):
+def grown(contacts: Contacts, more: int, xp: ModuleType = np) -> Contacts:
+    """A copy with `more` slots and some to spare, or with none more."""
+    capacity = len(contacts.bodies) + (more and more + len(contacts.bodies) // 8)
+    copy = empty_contacts(len(contacts.link_start) - 2, capacity, xp)
+    for new, old in zip(copy, contacts, strict=True):
         new[: len(old)] = old
-    return grown
+    return copy

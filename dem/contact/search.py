@@ -241,7 +241,7 @@ def look(
 
 
 @inline
-def _next_due(
+def next_due(
     shapes: Shapes,
     blocks: Blocks,
     pairs: Pairs,
@@ -293,7 +293,7 @@ def refresh_pairs(
     a, p = first - 1, first - first - 1
     while a < end:
         owner, pending = a, p  # its look waits until the next one's shapes have been asked for
-        a, p = _next_due(shapes, blocks, pairs, contacts, dials, a, p, end, newcomers)
+        a, p = next_due(shapes, blocks, pairs, contacts, dials, a, p, end, newcomers)
         if a < end:
             c = max(get(pairs.ids, p, SLOT), 0)
             prefetch_shape(shapes, get(pairs.ids, p, OTHER))

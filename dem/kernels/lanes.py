@@ -1,7 +1,7 @@
 """Four float64 values in one register, for loops that Numba would leave scalar.
 
 Arithmetic, `min` and `max` take lanes or floats on either side, so the helpers of dem.kernels.vec
-compile for both. Loads and stores check no bounds.
+compile for both. Loads and stores check no bounds, and on a GPU lanes must start at an even column.
 """
 
 import operator
@@ -121,15 +121,26 @@ def lane_numbers(typing: Any) -> Any:
     return _lanewise(lambda builder: ir.Constant(_VECTOR, [0.0, 1.0, 2.0, 3.0]))
 
 
-def _unary(name: str) -> Any:
+@intrinsic
+def root(typing: Any, x: Any) -> Any:
     def emit(builder: Any, x: Any) -> Any:
         shape = ir.FunctionType(_VECTOR, [_VECTOR])
-        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [x])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, shape, "llvm.sqrt.v4f64"), [x]
+        )
 
-    return intrinsic(lambda typing, x: _lanewise(emit, x))
+    return _lanewise(emit, x)
 
 
-root, magnitude = _unary("llvm.sqrt.v4f64"), _unary("llvm.fabs.v4f64")
+@intrinsic
+def magnitude(typing: Any, x: Any) -> Any:
+    """By clearing the sign bits: NVIDIA's compiler has no `fabs` for lanes."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        mask = ir.Constant(ir.VectorType(ir.IntType(64), WIDTH), [2**63 - 1] * WIDTH)
+        return builder.bitcast(builder.and_(builder.bitcast(x, mask.type), mask), _VECTOR)
+
+    return _lanewise(emit, x)
 
 
 @intrinsic
@@ -156,6 +167,10 @@ def lane(typing: Any, x: Any, k: Any) -> Any:
     )
 
 
+def _on_gpu(builder: Any) -> bool:
+    return bool(builder.module.triple.startswith("nvptx"))
+
+
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table = context.make_array(signature.args[0])(context, builder, args[0])
     place = list(args[1 : 1 + signature.args[0].ndim])
@@ -168,7 +183,7 @@ def load(typing: Any, table: Any, i: Any, j: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = builder.bitcast(_address(context, builder, signature, args), _VECTOR.as_pointer())
-        return builder.load(address, align=8, typ=_VECTOR)
+        return builder.load(address, align=16 if _on_gpu(builder) else 8, typ=_VECTOR)
 
     return _LANES(table, types.intp, types.intp), generate
 
@@ -188,7 +203,7 @@ def prefetch(typing: Any, table: Any, i: Any, j: Any) -> Any:
     """Ask for the cache line of `table[i, j]`, or of `table[i]`. A GPU has other means."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if not builder.module.triple.startswith("nvptx"):
+        if not _on_gpu(builder):
             address = builder.bitcast(
                 _address(context, builder, signature, args), cgutils.voidptr_t
             )
@@ -206,7 +221,8 @@ def store(typing: Any, table: Any, i: Any, j: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = _address(context, builder, signature, args)
-        builder.store(args[3], builder.bitcast(address, args[3].type.as_pointer()), align=4)
+        align = (16 if _on_gpu(builder) else 8) if kind == _LANES else None
+        builder.store(args[3], builder.bitcast(address, args[3].type.as_pointer()), align=align)
         return context.get_dummy_value()
 
     kind = _LANES if value == _LANES else table.dtype

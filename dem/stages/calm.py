@@ -4,6 +4,8 @@ A slope that does not slip is elastic, so a load no worse than one it has borne 
 Such a day needs few steps, and such a tremor none.
 """
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from dem.loads.loading import Water
@@ -14,29 +16,39 @@ TREMOR_SLIP_M = 2e-5
 
 
 class Calm:
-    def __init__(self) -> None:
-        self._waters: list[Water] = []
-        self._tremors: list[tuple[Water, Tremor]] = []
+    """Water is named by its place in `waters`, and a tremor by its day and its place in that."""
 
-    def has_stood(self, water: Water) -> bool:
-        return any(_no_worse(water, borne) for borne in self._waters)
+    KEPT = "_stood", "_borne"
 
-    def has_borne(self, water: Water, tremor: Tremor) -> bool:
+    def __init__(self, waters: Sequence[Water], tremors: Mapping[int, Sequence[Tremor]]) -> None:
+        self._waters, self._tremors = waters, tremors
+        self.forget()
+
+    def forget(self) -> None:
+        self._stood: list[int] = []
+        self._borne: list[tuple[int, int]] = []
+
+    def has_stood(self, water: int) -> bool:
+        return any(_no_worse(self._waters[water], self._waters[then]) for then in self._stood)
+
+    def has_borne(self, day: int, n: int) -> bool:
         return any(
-            _no_worse(water, then) and _no_harder(tremor, borne) for then, borne in self._tremors
+            _no_worse(self._waters[day], self._waters[then])
+            and _no_harder(self._tremors[day][n], self._tremors[then][m])
+            for then, m in self._borne
         )
 
-    def after_day(self, water: Water, slip_m: float) -> None:
+    def after_day(self, water: int, slip_m: float) -> None:
         if slip_m > DAY_SLIP_M:
-            self._waters, self._tremors = [], []
+            self.forget()
         elif not self.has_stood(water):
-            self._waters = [water, *self._waters[:20]]
+            self._stood = [water, *self._stood[:20]]
 
-    def after_tremor(self, water: Water, tremor: Tremor, slip_m: float) -> None:
+    def after_tremor(self, day: int, n: int, slip_m: float) -> None:
         if abs(slip_m) > TREMOR_SLIP_M:
-            self._waters, self._tremors = [], []
+            self.forget()
         else:
-            self._tremors = [(water, tremor), *self._tremors[:20]]
+            self._borne = [(day, n), *self._borne[:20]]
 
 
 def _no_worse(water: Water, borne: Water) -> bool:

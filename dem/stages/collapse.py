@@ -19,14 +19,16 @@ class CollapseWatch:
     it, and days when the slope moves about as fast as its viscosity can allow.
     """
 
+    KEPT = "_passed", "_waters"
+
     def __init__(self, alarm_m: float) -> None:
         self._alarm_m = alarm_m
         self.forget()
 
     def forget(self) -> None:
         """The slope has been changed, so earlier tests say nothing."""
-        self._passed: tuple[Array, float] | None = None
-        self._waters: list[Water] = []
+        self._passed: tuple[Array, float] = np.empty((0, 7)), 0.0  # a pose, and that day's movement
+        self._waters: list[tuple[float, float]] = []  # heads and levels
 
     def sees_collapse(
         self,
@@ -48,15 +50,15 @@ class CollapseWatch:
         if not stands_with(trial, [material.fast() for material in materials]):
             return True
         self._passed = pose(solver), moved_m
-        self._waters.append(water)
+        self._waters.append((water.head_m, water.level_m))
         return False
 
     def _covers(self, water: Water) -> bool:
-        levels_m = [tested.level_m for tested in self._waters if tested.head_m >= water.head_m]
+        levels_m = [level_m for head_m, level_m in self._waters if head_m >= water.head_m]
         return min(levels_m, default=np.inf) <= water.level_m <= max(levels_m, default=-np.inf)
 
     def _alarmed(self, solver: Solver, moved_m: float) -> bool:
-        if moved_m < self._alarm_m or self._passed is None:
+        if moved_m < self._alarm_m or not self._waters:
             return moved_m >= self._alarm_m
         where, at_m = self._passed
         return (

@@ -8,6 +8,7 @@ import numpy as np
 
 from dem import state as s
 from dem.joints import carried_points, shear_offsets_m
+from dem.keeping import Keeper, offer, resume
 from dem.kernels.vec import Array
 from dem.loads.loading import Loading, Water
 from dem.materials import Material
@@ -70,22 +71,18 @@ def creep(
     station_blocks: Array,
     stations_m: Array,
     day_done: Callable[[int], None] = lambda day: None,
+    keeper: Keeper | None = None,
 ) -> History:
     """Run a fresh solver through the calendar."""
-    slope = _CreepingSlope(solver, loading, programme)
-    origins_m = carried_points(solver, station_blocks, stations_m)
-    rows = [(np.zeros_like(origins_m), 0.0, 0.0)]
-    for day in range(len(programme.water) - 1):
-        shaken_m = 0.0 if slope.collapsed else slope.live(day)
-        if slope.collapsed:
-            break
-        moved_m = carried_points(solver, station_blocks, stations_m) - origins_m
-        moved_m[~np.append(solver.present, True)[station_blocks]] = np.nan
-        rows.append((moved_m, slope.slip_m, shaken_m))
+    slope = _CreepingSlope(solver, loading, programme, station_blocks, stations_m)
+    resume(slope, keeper)
+    while (day := len(slope.slips_m) - 1) < len(programme.water) - 1 and not slope.collapsed:
+        slope.live(day)
         day_done(day + 1)
-    moved, slips, shaken = map(np.array, zip(*rows, strict=True))
+        offer(slope, keeper)
+    moved, slips, shaken = map(np.array, (slope.moves_m, slope.slips_m, slope.shaken_m))
     inner_m = slope.mean_slip_m(loading.joints.bodies.max(axis=1) < solver.model.blocks)
-    slips_m, area_m2 = slope.slips_m(loading.joints.on_surface)
+    slips_m, area_m2 = slope.joint_slips_m(loading.joints.on_surface)
     leading_m = share_quantile(slips_m, area_m2, 1 - FAILING_SHARE) if area_m2.any() else 0.0
     return History(
         moved,
@@ -101,7 +98,19 @@ def creep(
 
 
 class _CreepingSlope:
-    def __init__(self, solver: Solver, loading: Loading, programme: Programme) -> None:
+    KEPT = (
+        *("_solver", "_watch", "_calm", "_earlier", "_audit", "collapsed", "rockfalls"),
+        *("moves_m", "slips_m", "shaken_m"),
+    )
+
+    def __init__(
+        self,
+        solver: Solver,
+        loading: Loading,
+        programme: Programme,
+        station_blocks: Array,
+        stations_m: Array,
+    ) -> None:
         self._solver, self._loading, self._programme = solver, loading, programme
         self._materials = programme.materials_after(0.0)
         solver.set_materials(self._materials)
@@ -115,19 +124,20 @@ class _CreepingSlope:
         self.steps = math.ceil(steps * programme.refinement)
         self._calm_steps = min(math.ceil(4 / frequency * programme.refinement), self.steps)
         self._watch = CollapseWatch(max(0.7 * fastest_m_per_day, NOTICEABLE_M))
-        self._calm, self._earlier, self._audit = Calm(), Energy(), Audit(solver)
-        self.slip_m, self.rockfalls = 0.0, np.zeros(solver.model.blocks, bool)
+        self._calm = Calm(programme.water, programme.tremors)
+        self._earlier, self._audit = Energy(), Audit(solver)
+        self.rockfalls = np.zeros(solver.model.blocks, bool)
         self._pass_day(-1)  # the slope was already moving on the first date
-        self._start, self._offsets_m = (
-            pose(solver),
-            shear_offsets_m(solver, loading.joints),
-        )
+        self._start, self._offsets_m = pose(solver), shear_offsets_m(solver, loading.joints)
+        self._stations = station_blocks, stations_m
+        self._origins_m = carried_points(solver, *self._stations)
+        self.moves_m, self.slips_m, self.shaken_m = [np.zeros_like(self._origins_m)], [0.0], [0.0]
 
     @property
     def energy(self) -> Energy:
         return self._earlier.plus(self._audit.energy())
 
-    def slips_m(self, chosen: Array) -> tuple[Array, Array]:
+    def joint_slips_m(self, chosen: Array) -> tuple[Array, Array]:
         """Each joint's slip, and its area if it is chosen and still there."""
         joints = self._loading.joints
         area_m2 = joints.area_m2 * (
@@ -137,29 +147,38 @@ class _CreepingSlope:
         return slips_m, area_m2
 
     def mean_slip_m(self, chosen: Array) -> float:
-        slips_m, area_m2 = self.slips_m(chosen)
+        slips_m, area_m2 = self.joint_slips_m(chosen)
         return float(slips_m @ area_m2 / max(area_m2.sum(), 1e-30))
 
-    def live(self, day: int) -> float:
-        """Go through a day. Returns the slip that its tremors caused."""
-        programme, on_surface, shaken_m = self._programme, self._loading.joints.on_surface, 0.0
+    def live(self, day: int) -> None:
+        """Go through a day and, if the slope stands it, add a row to the history."""
+        solver, programme, on_surface = (
+            self._solver,
+            self._programme,
+            self._loading.joints.on_surface,
+        )
+        self._materials, shaken_m = programme.materials_after(self.slips_m[-1]), 0.0
+        solver.set_materials(self._materials)
         if day in programme.excavations:
-            self._solver.remove(programme.excavations[day])
+            solver.remove(programme.excavations[day])
         if day in programme.excavations or any(force.day == day for force in self._loading.forces):
-            self._calm = Calm()
+            self._calm.forget()
             self._watch.forget()
-        for tremor in programme.tremors.get(day, ()):
-            if not (programme.shortcuts and self._calm.has_borne(programme.water[day], tremor)):
+        for n, tremor in enumerate(programme.tremors.get(day, ())):
+            if not (programme.shortcuts and self._calm.has_borne(day, n)):
                 self._shake(tremor)
-                more_m = self.mean_slip_m(on_surface) - self.slip_m - shaken_m
-                self._calm.after_tremor(programme.water[day], tremor, more_m)
+                more_m = self.mean_slip_m(on_surface) - self.slips_m[-1] - shaken_m
+                self._calm.after_tremor(day, n, more_m)
                 shaken_m += more_m
         self._pass_day(day)
         if not self.collapsed:
             self._clear_rockfalls()
-            self.slip_m = self.mean_slip_m(on_surface)
-            self._materials = programme.materials_after(self.slip_m)
-        return shaken_m
+        if not self.collapsed:
+            moved_m = carried_points(solver, *self._stations) - self._origins_m
+            moved_m[~np.append(solver.present, True)[self._stations[0]]] = np.nan
+            self.moves_m.append(moved_m)
+            self.slips_m.append(self.mean_slip_m(on_surface))
+            self.shaken_m.append(shaken_m)
 
     def _shake(self, tremor: Tremor) -> None:
         solver, before = self._solver, self.energy
@@ -171,17 +190,15 @@ class _CreepingSlope:
     def _pass_day(self, day: int) -> None:
         solver, before, waters = self._solver, pose(self._solver), self._programme.water
         water, tomorrow = waters[day + 1], waters[min(day + 2, len(waters) - 1)]
-        calm = self._programme.shortcuts and self._calm.has_stood(water)
-        steps, heat_j = (
-            self._calm_steps if calm else self.steps,
-            solver.ledger_j[s.LOST_IN_CONTACTS],
-        )
+        calm = self._programme.shortcuts and self._calm.has_stood(day + 1)
+        steps = self._calm_steps if calm else self.steps
+        heat_j = solver.ledger_j[s.LOST_IN_CONTACTS]
         solver.set_materials(self._materials, DAY_S / steps)
         solver.set_loads(self._loading.loads(water, max(day, 0)), over_steps=steps)
         solver.run(steps)
         self._audit.check()
         heat_j = solver.ledger_j[s.LOST_IN_CONTACTS] - heat_j
-        self._calm.after_day(water, heat_j / (GRAVITY_M_S2 * solver.model.mass_kg.sum()))
+        self._calm.after_day(day + 1, heat_j / (GRAVITY_M_S2 * solver.model.mass_kg.sum()))
         self.collapsed = self._watch.sees_collapse(solver, self._materials, before, water, tomorrow)
 
     def _clear_rockfalls(self) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from dem import state as s
 from dem.geometry.atlas import plumb
 from dem.joints import Joints
+from dem.keeping import Keeper, offer, resume
 from dem.kernels.vec import Array
 from dem.measures import Audit, Energy, movement_m, pose, share_quantile
 from dem.model import GRAVITY_M_S2, Model
@@ -21,6 +22,7 @@ TOLERANCE = 0.015
 HORIZON_STEPS = 6.0
 RADIANS_PER_STEP = 0.7  # of a contact's own vibration: its stiffness is capped to match the step
 FRAME_S = 0.25
+MOST_POSES, LEAST_FRAMES = 1_000_000, 6  # that are kept: blocks times frames, and frames
 AT_REST_M_S = 0.02
 
 
@@ -57,24 +59,29 @@ def run_out(
     *,
     mapped: bool,
     stiffening: float = 1.0,
+    shortcuts: bool = True,
     launch: tuple[Array, Array] | None = None,
     second_done: Callable[[int], None] = lambda second: None,
     after_search: Callable[[], None] | None = None,
+    keeper: Keeper | None = None,
 ) -> Runout:
-    """Release a fresh solver's blocks. Where the ground is `mapped`, a block beyond it has left."""
-    model = solver.model
+    """Release a fresh solver's blocks. Where the ground is `mapped`, a block beyond it has left.
+
+    Without `shortcuts`, every pair is looked at whenever any block has moved half the tolerance.
+    """
     # Frames fall on whole steps, and so does the end.
     frames = math.ceil(duration_s / FRAME_S - 1e-9)
     frame_s = duration_s / frames
-    step_s = frame_s / math.ceil(frame_s * math.sqrt(stiffening) / runout_step_s(model))
+    step_s = frame_s / math.ceil(frame_s * math.sqrt(stiffening) / runout_step_s(solver.model))
     dials = s.Dials(
         step_s,
         GRAVITY_M_S2,
         TOLERANCE,
-        HORIZON_STEPS,
+        HORIZON_STEPS if shortcuts else 1.0,
         (RADIANS_PER_STEP / step_s) ** 2,
         float(damping.contact_ratio),
         float(damping.viscous_per_s),
+        shortcuts=float(shortcuts),
     )
     solver.set_materials([material.released() for material in solver.materials])
     began_s = time.perf_counter()
@@ -84,42 +91,105 @@ def run_out(
     if launch:
         solver.launch(*launch)
 
-    audit, edge = Audit(solver), _Edge(model, mapped)
-    poses, speeds = [pose(solver)], [np.linalg.norm(solver.velocity_m_s, axis=1)]
-    at_rest, second = False, math.ceil(1 / frame_s)
-    while len(poses) <= frames and not at_rest:
-        solver.run_until(len(poses) * frame_s, after_search)
-        audit.check()
-        poses.append(pose(solver))
-        speeds.append(np.linalg.norm(solver.velocity_m_s, axis=1))
-        edge.patrol(solver)
-        if len(poses) > second:
-            at_rest = _at_rest(solver, movement_m(solver, poses[-1 - second]), speeds)
+    flow = _Flow(solver, frame_s, mapped, after_search, time.perf_counter() - began_s)
+    resume(flow, keeper)
+    while flow.frame < frames and not flow.at_rest:
+        flow.go_on()
         second_done(int(solver.time_s))
-    stepping_s = time.perf_counter() - began_s
+        offer(flow, keeper)
+    kept, poses, speeds_m_s = flow.film.ended(flow.frame, solver)
     return Runout(
-        np.arange(len(poses)) * frame_s,
-        np.array(poses),
-        np.array(speeds),
-        at_rest,
-        edge.lost,
-        edge.left,
+        kept * frame_s,
+        poses,
+        speeds_m_s,
+        flow.at_rest,
+        flow.edge.lost,
+        flow.edge.left,
         solver.deepest_overlap()[0],
-        audit.energy(),
+        flow.audit.energy(),
         step_s,
-        stepping_s,
+        flow.stepping_s,
     )
 
 
-def _at_rest(solver: Solver, last_second_m: Array, speeds: list[Array]) -> bool:
-    volume = solver.model.solids.volume_m3
-    nearly_all_m = share_quantile(last_second_m, volume, 0.995)
-    gathering = volume @ speeds[-1] > volume @ speeds[-2] + 1e-4 * volume.sum()
-    return nearly_all_m < AT_REST_M_S and last_second_m.max() < 10 * AT_REST_M_S and not gathering
+class _Flow:
+    """A runout under way."""
+
+    def __init__(
+        self,
+        solver: Solver,
+        frame_s: float,
+        mapped: bool,
+        after_search: Callable[[], None] | None,
+        stepping_s: float,
+    ) -> None:
+        self._solver, self._frame_s, self._watcher = solver, frame_s, after_search
+        self.audit, self.edge, self.film = Audit(solver), _Edge(solver.model, mapped), _Film(solver)
+        self.frame, self.at_rest, self.stepping_s = 0, False, stepping_s
+        self._last_second, self._flux_m4_s = [pose(solver)], 0.0
+        self.KEPT = ["_solver", "audit", "edge", "film", "frame", "at_rest", "stepping_s"]
+        self.KEPT += ["_last_second", "_flux_m4_s", *["_watcher"] * hasattr(after_search, "KEPT")]
+
+    def go_on(self) -> None:
+        """To the next frame."""
+        solver, volume_m3, began_s = (
+            self._solver,
+            self._solver.model.solids.volume_m3,
+            time.perf_counter(),
+        )
+        self.frame += 1
+        solver.run_until(self.frame * self._frame_s, self._watcher)
+        self.audit.check()
+        self.film.take(self.frame, solver)
+        before_m4_s, self._flux_m4_s = self._flux_m4_s, float(volume_m3 @ _speeds_m_s(solver))
+        self.edge.patrol(solver)
+        if len(self._last_second) >= math.ceil(1 / self._frame_s):
+            moved_m = movement_m(solver, self._last_second.pop(0))
+            self.at_rest = bool(
+                moved_m.max() < 10 * AT_REST_M_S
+                and share_quantile(moved_m, volume_m3, 0.995) < AT_REST_M_S
+                and self._flux_m4_s <= before_m4_s + 1e-4 * volume_m3.sum()
+            )
+        self._last_second.append(pose(solver))
+        self.stepping_s += time.perf_counter() - began_s
+
+
+def _speeds_m_s(solver: Solver) -> Array:
+    return np.asarray(np.linalg.norm(solver.velocity_m_s, axis=1))
+
+
+class _Film:
+    """Every frame or, where they would fill the memory, every second or fourth, and the last."""
+
+    KEPT = "_frames", "_poses", "_speeds_m_s", "_every"
+
+    def __init__(self, solver: Solver) -> None:
+        self._most = max(MOST_POSES // solver.model.blocks, LEAST_FRAMES * 2)
+        self._frames, self._every = [0], 1
+        self._poses, self._speeds_m_s = [pose(solver)], [_speeds_m_s(solver).astype(np.float32)]
+
+    def take(self, frame: int, solver: Solver) -> None:
+        if frame % self._every == 0 and len(self._frames) >= self._most:
+            self._every *= 2
+            del self._frames[1::2], self._poses[1::2], self._speeds_m_s[1::2]
+        if frame % self._every == 0:
+            self._add(frame, solver)
+
+    def ended(self, frame: int, solver: Solver) -> tuple[Array, Array, Array]:
+        if frame != self._frames[-1]:
+            self._add(frame, solver)
+        return np.array(self._frames), np.array(self._poses), np.array(self._speeds_m_s)
+
+    def _add(self, frame: int, solver: Solver) -> None:
+        self._frames.append(frame)
+        self._poses.append(pose(solver))
+        self._speeds_m_s.append(_speeds_m_s(solver).astype(np.float32))
 
 
 class _Edge:
     """Takes out blocks that have left the ground's map or gone through it, and counts each kind."""
+
+    KEPT = "lost", "left", "_beside"
 
     def __init__(self, model: Model, mapped: bool) -> None:
         self.lost, self.left = np.zeros((2, model.blocks), bool)
@@ -129,14 +199,15 @@ class _Edge:
         atlas = solver.model.atlas
         if len(atlas.planes) == 0:
             return
-        below, above = plumb(atlas, np.ascontiguousarray(solver.position_m))
+        position_m, present = np.ascontiguousarray(solver.position_m), solver.present
+        below, above = plumb(atlas, position_m)
         # Under a face that looks up is inside the ground; under one that looks down is in the open.
         buried = (above >= 0) & (atlas.planes[above, 2] > 0)
         self._beside = (below < 0) & (self._beside | (above < 0))
-        fallen = solver.position_m[:, 2] + solver.model.solids.radius_m < atlas.corners[:, 2].min()
-        left = solver.present & self._beside & (fallen | self._mapped)
+        fallen = position_m[:, 2] + solver.model.solids.radius_m < atlas.corners[:, 2].min()
+        left = present & self._beside & (fallen | self._mapped)
         sunk = buried & ~_touching_ground(solver) if buried.any() else buried
-        lost = solver.present & ~self._beside & (sunk | fallen)
+        lost = present & ~self._beside & (sunk | fallen)
         if (left | lost).any():
             self.left |= left
             self.lost |= lost

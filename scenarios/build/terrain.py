@@ -37,11 +37,12 @@ class Raster(NamedTuple):
     def cell_m(self) -> Array:
         return np.array([self.x_m[1] - self.x_m[0], self.y_m[1] - self.y_m[0]])
 
-    def cells(self, points: Array) -> tuple[Array, Array, Array]:
-        """Each point's row and column, or the nearest, and whether it is on the map."""
-        places = np.rint((points[:, :2] - [self.x_m[0], self.y_m[0]]) / self.cell_m).astype(int)
-        held = places.clip(0, [len(self.x_m) - 1, len(self.y_m) - 1])
-        return held[:, 1], held[:, 0], (held == places).all(axis=1)
+    def cells(self, x_m: Array, y_m: Array) -> tuple[Array, Array]:
+        """Each point's cell in the flattened map, or the nearest, and whether it is on the map."""
+        column = np.rint((x_m - self.x_m[0]) / self.cell_m[0]).astype(int)
+        row = np.rint((y_m - self.y_m[0]) / self.cell_m[1]).astype(int)
+        held = column.clip(0, len(self.x_m) - 1), row.clip(0, len(self.y_m) - 1)
+        return held[1] * len(self.x_m) + held[0], (held[0] == column) & (held[1] == row)
 
     def arrays(self) -> dict[str, Array]:
         return {

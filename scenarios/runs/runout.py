@@ -52,7 +52,8 @@ def runout_run(
     moving = (
         volume_m3 @ (runout.speeds_m_s[-1] > STRAGGLING_M_S) > STRAGGLING_SHARE * volume_m3.sum()
     )
-    poses = runout.poses + np.append(slope.geometry.origin, np.zeros(4))
+    poses = runout.poses
+    poses[..., :3] += slope.geometry.origin
     summary = (
         _extent(slope, runout.times_s, poses, released)
         | passage
@@ -79,7 +80,7 @@ def runout_run(
             "joint_centres_m": slope.joints.centre_m + slope.geometry.origin,
             "time_s": runout.times_s,
             "poses": poses,
-            "speed_m_s": runout.speeds_m_s.astype(np.float32),
+            "speed_m_s": runout.speeds_m_s,
             "released": released,
             "left_map": runout.left_map,
             "lost": runout.lost,

@@ -7,7 +7,7 @@ import shapely
 
 from dem.loads.water import centred_planes
 from dem.solver import Solver
-from dem.state import SPIN
+from dem.state import POSITION, SPIN, VELOCITY, kinetic_j
 from scenarios.build.terrain import Array, Raster
 from scenarios.schema.scenario import Scenario
 
@@ -19,83 +19,109 @@ LAYERS = ("energy_j", "speed_m_s", "height_m")
 
 
 class Tracks:
-    """Call it after every search."""
+    """Call it after every search. It works in the solver's own memory, which may be a GPU's."""
+
+    KEPT = (
+        "_marked_at",
+        "_peaks",
+        "_marks",
+        "_waiting",
+        "_next_step",
+        "_path_m",
+        "_layers",
+        "_hits",
+        "_worst",
+    )
 
     def __init__(
         self, scenario: Scenario, solver: Solver, origin: Array, raster: Raster | None
     ) -> None:
         self._solver, self._origin, self._raster = solver, origin, raster
-        self._size_m, count = solver.model.size_m, solver.model.blocks
-        self._marked_at, self._peaks = solver.position_m.copy(), np.zeros((2, count))
-        self._marks: list[Array] = []
+        xp, count = solver.processor.xp, solver.model.blocks
+        self._xp, self._size_m = xp, xp.asarray(solver.model.size_m)
+        self._marked_at, self._peaks = xp.array(solver.position_m), xp.zeros((2, count))
         self._waiting = self._next_step = 0
-        self._path_m = np.zeros(2)  # times volume: in all, and while rolling
-        self._layers = np.full((len(LAYERS), *raster.z_m.shape), -1, np.float32) if raster else None
+        self._path_m = xp.zeros(2)  # times volume: in all, and while rolling
+        self._ground_m = xp.asarray(raster.z_m) if raster else None
+        self._layers = xp.full((len(LAYERS), *raster.z_m.shape), -1, np.float32) if raster else None
         self._assets = {
             asset.name: shapely.LineString(asset.line)
             if asset.line
             else shapely.Polygon(asset.outline)
             for asset in scenario.asset
         }
+        # A mark: its block, the time, the place, and the block's most energy and speed on the way.
+        self._marks = xp.zeros((7, MARKS_PER_BATCH + count)) if raster or self._assets else None
         self._hits = np.zeros((len(self._assets), count), bool)
-        self._worst = np.tile(
-            [np.inf, 0.0, 0.0, 0.0], (len(self._assets), 1)
-        )  # arrival, then LAYERS
+        self._worst = np.tile([np.inf, 0.0, 0.0, 0.0], (len(self._assets), 1))  # arrival, LAYERS
 
     def __call__(self, every_block: bool = False) -> None:
-        solver = self._solver
+        solver, xp = self._solver, self._xp
         if not every_block and solver.steps < self._next_step:
             return
         self._next_step = solver.steps + LEAST_STEPS
-        speed = np.sqrt(np.einsum("ij,ij->i", solver.velocity_m_s, solver.velocity_m_s))
-        np.maximum(self._peaks, [solver.kinetic_j, speed], out=self._peaks)
-        gone = solver.position_m - self._marked_at
-        gone_m = np.sqrt(np.einsum("ij,ij->i", gone, gone))
-        due = np.flatnonzero(solver.present if every_block else gone_m > STRIDE * self._size_m)
-        self._marked_at[due] = solver.position_m[due]
-        rolling = (
-            np.linalg.norm(solver.read(solver.blocks.motion, SPIN, 3)[due], axis=1)
-            * self._size_m[due]
-            > speed[due]
+        motion = solver.blocks.motion[:-1]
+        position_m = motion[:, POSITION : POSITION + 3]
+        gone_m, speed_m_s, spin_rad_s = (
+            xp.sqrt(x * x + y * y + z * z)
+            for x, y, z in (
+                (position_m - self._marked_at).T,
+                *(xp.ascontiguousarray(motion[:, VELOCITY : SPIN + 3].T).reshape(2, 3, -1)),
+            )
         )
-        swept = gone_m[due] * self._size_m[due] ** 3
-        self._path_m += swept.sum(), swept @ rolling
-        self._marks.append(
-            np.c_[
-                due, np.full(len(due), solver.time_s), self._marked_at[due], self._peaks[:, due].T
-            ]
+        due = xp.flatnonzero(
+            xp.asarray(solver.present) if every_block else gone_m > STRIDE * self._size_m
+        )
+        self._marked_at[due] = places = position_m[due]
+        swept = (gone_m * self._size_m * self._size_m * self._size_m)[due]
+        self._path_m[0] += swept.sum()
+        self._path_m[1] += (swept * (spin_rad_s * self._size_m > speed_m_s)[due]).sum()
+        if self._marks is None:
+            return
+        for peaks, now in zip(self._peaks, (kinetic_j(solver.blocks, xp), speed_m_s), strict=True):
+            xp.maximum(peaks, now, out=peaks)
+        marks = self._marks[:, self._waiting : self._waiting + len(due)]
+        marks[0], marks[1], marks[2:5], marks[5:] = (
+            due,
+            solver.time_s,
+            places.T,
+            self._peaks[:, due],
         )
         self._peaks[:, due], self._waiting = 0, self._waiting + len(due)
-        if every_block or self._waiting > MARKS_PER_BATCH:
-            self._enter(np.concatenate(self._marks))
-            self._marks, self._waiting = [], 0
+        if self._waiting > (0 if every_block else MARKS_PER_BATCH):
+            self._enter(self._marks[:, : self._waiting])
+            self._waiting = 0
 
     def _enter(self, marks: Array) -> None:
-        blocks, time_s, places = marks[:, 0].astype(int), marks[:, 1], marks[:, 2:5] + self._origin
-        radius_m, height_m = FOOTPRINT * self._size_m[blocks], np.zeros(len(marks))
-        if (raster := self._raster) and self._layers is not None:
-            rows, columns, on_map = raster.cells(places)
-            height_m = np.nan_to_num(places[:, 2] - raster.z_m[rows, columns]).clip(0) * on_map
-            reach = np.ceil(radius_m.max(initial=0) / raster.cell_m).astype(int)
-            values = np.array([marks[:, 5], marks[:, 6], height_m], np.float32)
+        xp, blocks = self._xp, marks[0].astype(int)
+        x_m, y_m, z_m = (marks[2 + k] + self._origin[k] for k in range(3))
+        radius_m = FOOTPRINT * self._size_m[blocks]
+        values = xp.stack([marks[5], marks[6], xp.zeros_like(z_m)])
+        if (raster := self._raster) and self._layers is not None and self._ground_m is not None:
+            cells, on_map = raster.cells(x_m, y_m)
+            values[2] = xp.fmax(z_m - self._ground_m.ravel()[cells], 0) * on_map
+            reach, single = (
+                np.ceil(float(radius_m.max()) / raster.cell_m).astype(int),
+                values.astype(np.float32),
+            )
             for i, j in np.ndindex(*(2 * reach + 1)):
-                offset_m = (np.array([i, j]) - reach) * raster.cell_m
-                under = np.flatnonzero(np.hypot(*offset_m) <= radius_m)
-                rows, columns, on_map = raster.cells(places[under, :2] + offset_m)
-                for layer, value in zip(self._layers, values, strict=True):
-                    np.maximum.at(
-                        layer.ravel(),
-                        (rows * layer.shape[1] + columns)[on_map],
-                        value[under[on_map]],
-                    )
-        points = shapely.points(places[:, :2]) if self._assets else None
+                east_m, north_m = (np.array([i, j]) - reach) * raster.cell_m
+                under = xp.flatnonzero(radius_m >= np.hypot(east_m, north_m))
+                cells, on_map = raster.cells(x_m[under] + east_m, y_m[under] + north_m)
+                cells, under = cells[on_map], under[on_map]
+                for layer, value in zip(self._layers, single, strict=True):
+                    xp.maximum.at(layer.ravel(), cells, value[under])
         for n, shape in enumerate(self._assets.values()):
-            if (hit := shapely.dwithin(shape, points, radius_m)).any():
-                self._hits[n, blocks[hit]] = True
-                self._worst[n, 0] = min(self._worst[n, 0], time_s[hit].min())
-                self._worst[n, 1:] = np.maximum(
-                    self._worst[n, 1:], np.c_[marks[:, 5:], height_m][hit].max(axis=0)
-                )
+            west, south, east, north = shape.bounds
+            off_m = xp.maximum(
+                xp.maximum(west - x_m, x_m - east), xp.maximum(south - y_m, y_m - north)
+            )
+            near = xp.vstack([x_m, y_m, radius_m, marks[:2], values])[:, off_m <= radius_m]
+            near = self._solver.processor.fetch(near)
+            if (hit := near[:, shapely.dwithin(shape, shapely.points(*near[:2]), near[2])]).size:
+                self._hits[n, hit[3].astype(int)] = True
+                self._worst[n, 0] = min(self._worst[n, 0], hit[4].min())
+                self._worst[n, 1:] = np.maximum(self._worst[n, 1:], hit[5:].max(axis=1))
 
     def results(self) -> tuple[dict[str, Any], dict[str, Array]]:
         self(every_block=True)
@@ -114,13 +140,13 @@ class Tracks:
         ]
         summary = {
             "assets": assets,
-            "rolling_share": float(self._path_m[1] / max(self._path_m[0], 1e-30)),
+            "rolling_share": float(self._path_m[1]) / max(float(self._path_m[0]), 1e-30),
         }
         if self._raster is None or self._layers is None:
             return summary, {}
-        deposit_m = self._deposit_m(self._raster)
-        layers = dict(zip(LAYERS, self._layers.clip(0), strict=True))
-        layers |= {"reached": (self._layers[0] >= 0) | (deposit_m > 0), "deposit_m": deposit_m}
+        deposit_m, peaks = self._deposit_m(self._raster), self._solver.processor.fetch(self._layers)
+        layers = dict(zip(LAYERS, peaks.clip(0), strict=True))
+        layers |= {"reached": (peaks[0] >= 0) | (deposit_m > 0), "deposit_m": deposit_m}
         return summary, self._raster.arrays() | {
             f"map/{name}": layer for name, layer in layers.items()
         }
@@ -129,21 +155,22 @@ class Tracks:
         """The thickness of solid rock, by scattering each block's volume over points inside it."""
         solver, rng = self._solver, np.random.default_rng(0)
         model, deposit_m = solver.model, np.zeros(raster.z_m.shape)
+        size_m, rotation, position_m = model.size_m, solver.rotation, solver.position_m
         for i in np.flatnonzero(solver.present).tolist():
             planes, radius_m = centred_planes(model, i), model.solids.radius_m[i]
-            wanted = np.clip(30 * self._size_m[i] ** 2 / raster.cell_m.prod(), 30, 1e4)
+            wanted = np.clip(30 * size_m[i] ** 2 / raster.cell_m.prod(), 30, 1e4)
             tries = rng.uniform(
                 -radius_m,
                 radius_m,
-                (int(min(wanted * (2 * radius_m / self._size_m[i]) ** 3, 1e6)), 3),
+                (int(min(wanted * (2 * radius_m / size_m[i]) ** 3, 1e6)), 3),
             )
             inside = np.vstack(
                 [tries[(tries @ planes[:, :3].T < planes[:, 3]).all(axis=1)], np.zeros(3)]
             )
-            places = (
-                inside @ model.solids.axes[i] @ solver.rotation[i].T
-                + solver.position_m[i]
-                + self._origin
+            places = inside @ model.solids.axes[i] @ rotation[i].T + position_m[i] + self._origin
+            np.add.at(
+                deposit_m.ravel(),
+                raster.cells(*places.T[:2])[0],
+                model.solids.volume_m3[i] / len(inside),
             )
-            np.add.at(deposit_m, raster.cells(places)[:2], model.solids.volume_m3[i] / len(inside))
         return np.asarray(deposit_m / raster.cell_m.prod(), np.float32)

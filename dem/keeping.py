@@ -1,0 +1,61 @@
+"""The changing part of a long run as named arrays, from which it can go on to the same bits.
+
+An object takes part by naming its changing attributes in `KEPT`. Each is such an object, an array,
+a number, a tuple of these, or a list of like arrays or numbers. They are put back into an object
+that was set up as the first one was, so nothing but numbers is ever stored.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from dem.kernels.vec import Array
+
+Snapshot = Mapping[str, Array]
+
+
+class Keeper(Protocol):
+    """Somewhere to leave snapshots."""
+
+    def last(self) -> Snapshot | None: ...
+
+    def offer(self, snapshot: Callable[[], Snapshot]) -> None:
+        """Called wherever a run could go on from. It decides whether one is due."""
+
+
+def resume(holder: Any, keeper: Keeper | None) -> None:
+    if keeper and (snapshot := keeper.last()):
+        _restored(holder, "", snapshot)
+
+
+def offer(holder: Any, keeper: Keeper | None) -> None:
+    if keeper:
+        keeper.offer(lambda: dict(_leaves(holder, "")))
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Array]]:
+    if hasattr(value, "KEPT"):
+        for name in value.KEPT:
+            yield from _leaves(getattr(value, name), f"{path}.{name}")
+    elif isinstance(value, tuple):
+        for n, item in enumerate(value):
+            yield from _leaves(item, f"{path}.{n}")
+    elif value is not None:
+        yield path, value.get() if hasattr(value, "get") else np.asarray(value)  # from a GPU
+
+
+def _restored(value: Any, path: str, snapshot: Snapshot) -> Any:
+    if hasattr(value, "KEPT"):
+        for name in value.KEPT:
+            setattr(value, name, _restored(getattr(value, name), f"{path}.{name}", snapshot))
+        return value
+    if isinstance(value, tuple):
+        items = [_restored(item, f"{path}.{n}", snapshot) for n, item in enumerate(value)]
+        return getattr(value, "_make", tuple)(items)
+    if value is None:
+        return None
+    kept = np.asarray(snapshot[path])
+    if isinstance(value, list):
+        return list(kept)
+    return np.asarray(kept, like=value) if np.ndim(value) else kept.item()

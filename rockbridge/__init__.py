@@ -10,8 +10,11 @@ from scenarios.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from rockbridge.backward import analyse, invert, rank
-    from rockbridge.forward import check, fos, runout, shake, simulate, sweep
+    from rockbridge.forecasting import forecast
+    from rockbridge.forward import check, fos, runout, shake, simulate
+    from rockbridge.saved import read, view
     from rockbridge.starter import init
+    from rockbridge.sweeping import sweep
     from rockbridge.verification import verify
 
 __all__ = [
@@ -19,15 +22,18 @@ __all__ = [
     "RunError",
     "analyse",
     "check",
+    "forecast",
     "fos",
     "init",
     "invert",
     "rank",
+    "read",
     "runout",
     "shake",
     "simulate",
     "sweep",
     "verify",
+    "view",
 ]
 _HOMES = {
     "analyse": "backward",
@@ -35,6 +41,10 @@ _HOMES = {
     "rank": "backward",
     "verify": "verification",
     "init": "starter",
+    "sweep": "sweeping",
+    "forecast": "forecasting",
+    "read": "saved",
+    "view": "saved",
 }
 
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from rockbridge.forward import require_bridges
-from rockbridge.session import Options, Result, Session, Source, scenario_of, session
+from rockbridge.session import BatchOptions, Result, Session, Source, scenario_of, session
+from rockbridge.sweeping import require_bridges
 from scenarios.errors import InputError
-from scenarios.fingerprint import fingerprint
+from scenarios.fingerprint import file_digest, fingerprint
 from scenarios.progress import say
 from scenarios.schema.scenario import Scenario
 
@@ -20,7 +20,7 @@ FILES = [f"{stage}.{kind}" for stage in ("check", "sweep", "invert") for kind in
 
 
 def invert(
-    scenario: Source, monitoring: str | Path | None = None, **options: Unpack[Options]
+    scenario: Source, monitoring: str | Path | None = None, **options: Unpack[BatchOptions]
 ) -> Result:
     """Which persistence, strength, safety factor and runout do my readings imply?"""
     loaded = scenario_of(scenario, options)
@@ -30,7 +30,7 @@ def invert(
 
 
 def analyse(
-    scenario: Source, monitoring: str | Path | None = None, **options: Unpack[Options]
+    scenario: Source, monitoring: str | Path | None = None, **options: Unpack[BatchOptions]
 ) -> Result:
     """The main job: every stage in turn, ending in `report.html`."""
     loaded = scenario_of(scenario, options)
@@ -42,6 +42,9 @@ def analyse(
     more = [f"{stage}.{kind}" for stage in ("runout", "hazard") for kind in ("json", "h5")]
     files = [*FILES, *more, "analyse.json", "check.png", *exports.FILES, *report.FILES]
     with session(loaded, options, files, dated=True, readings=record) as work:
+        if monitoring:  # the report lists the hash of every input
+            digest = file_digest(Path(monitoring))
+            work.model.summary["inputs"][f"{Path(monitoring).name} (--monitoring)"] = digest
         result, runouts = _invert(work, record, always_run_out=True)
         work.finish("runout", runouts[0].summary, runouts[0])
         hazard = hazard_of(runouts)
@@ -56,7 +59,7 @@ def analyse(
 
 
 def rank(
-    scenario: Source, monitoring: str | Path | None = None, **options: Unpack[Options]
+    scenario: Source, monitoring: str | Path | None = None, **options: Unpack[BatchOptions]
 ) -> Result:
     """Which of the alternative sliding surfaces explains my readings, and which runs farthest?"""
     from rockbridge.ranking import rank_surfaces

@@ -131,7 +131,7 @@ def runout_ensemble(work: Session, known: Knowledge) -> list[Run]:
             ) + offset * scenario.runout.friction_range_deg
             changes["terrain.friction_deg"] = float(np.clip(friction_deg, 0, 89))
         jobs.append(Job("runout", scenario.changed(changes), work.timeline))
-    runs = work.workshop.many(jobs, "Runouts")
+    runs = list(work.workshop.many(jobs, "Runouts"))
     for run in runs:
         run.require("a runout")
     return runs

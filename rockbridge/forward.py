@@ -4,7 +4,6 @@ import math
 from typing import Unpack
 
 from rockbridge.session import Options, Result, Source, scenario_of, session
-from scenarios.schema.scenario import Scenario
 
 
 def check(scenario: Source, **options: Unpack[Options]) -> Result:
@@ -61,17 +60,6 @@ def shake(scenario: Source, **options: Unpack[Options]) -> Result:
         return work.finish("shake", run.summary | {"history": str(table)}, run)
 
 
-def sweep(scenario: Source, **options: Unpack[Options]) -> Result:
-    """What are the safety factor and the movement at every persistence?"""
-    loaded = scenario_of(scenario, options)
-    require_bridges(loaded)
-    with session(loaded, options, ["sweep.json", "sweep.h5"]) as work:
-        from scenarios.runs.sweep import sweep_persistence
-
-        run = sweep_persistence(work.scenario, work.timeline, work.workshop)
-        return work.finish("sweep", run.summary, run)
-
-
 def runout(scenario: Source, **options: Unpack[Options]) -> Result:
     """If it fails, where does the rock go?"""
     from viz import exports
@@ -89,11 +77,3 @@ def runout(scenario: Source, **options: Unpack[Options]) -> Result:
         result = work.finish("runout", run.summary, run)
         exports.write_exports(work.folder)
         return result
-
-
-def require_bridges(scenario: Scenario) -> None:
-    if scenario.bridges is None and scenario.sweep.persistence.start < 1:
-        mend = "Add [bridges] with cohesion_kpa and friction_deg"
-        raise scenario.error(
-            "bridges", f"a sweep of persistence needs the intact rock's strength. {mend}"
-        )

@@ -149,11 +149,11 @@ def trained_network(work: Session, known: Knowledge) -> "Network":
     code = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
     lessons = [astuple(part) for part in (known.surrogate, known.safety, known.prior)]
     name = f"network-{fingerprint(lessons, work.scenario.seed, code)}"
-    if stored := work.workshop.stored(name):
+    if stored := work.workshop.shelf.stored(name):
         return Network.restored(stored)
     with progress("Training the LSTM", ROUNDS) as show, torch_session(work.scenario.seed):
         network = train(known.surrogate, known.safety, known.prior, work.scenario.seed, show)
-    work.workshop.keep(name, network.stored())
+    work.workshop.shelf.keep(name, network.stored())
     return network
 
 

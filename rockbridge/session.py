@@ -1,14 +1,15 @@
 """What every stage starts from: a checked scenario, its calendar and its results folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
+from scenarios.errors import InputError
 from scenarios.folder import Folder, safe_name
-from scenarios.load import load_scenario, parse_scenario
-from scenarios.overrides import apply_overrides
+from scenarios.load import parse_scenario, read_tables
+from scenarios.overrides import apply_overrides, with_values
 from scenarios.progress import say
 from scenarios.schema.scenario import Scenario
 
@@ -27,10 +28,16 @@ class Options(TypedDict, total=False):
     """The options of the command line, by the same names."""
 
     out: str | Path | None
-    set: Sequence[str] | None
+    set: Sequence[str] | Mapping[str, Any] | None
     seed: int | None
     workers: int | None
     threads: int | None
+
+
+class BatchOptions(Options, total=False):
+    """Those of a command that runs many simulations."""
+
+    scheduler: str | None
 
 
 @dataclass(frozen=True)
@@ -64,13 +71,26 @@ class Session:
         return result | {"out": str(self.folder.path)}
 
 
+def tables_of(source: Source, options: Options) -> tuple[dict[str, Any], Path]:
+    """What a scenario holds after the options' changes, and the file that its paths start from."""
+    if unknown := options.keys() - BatchOptions.__optional_keys__:
+        raise TypeError(f"no such option: {', '.join(sorted(unknown))}")
+    for name, count in options.items():
+        if name in ("workers", "threads") and isinstance(count, int) and count < 1:
+            raise InputError(f"{name}={count}: give 1 or more")
+    tables, path = (
+        (source, Path("scenario.toml")) if isinstance(source, dict) else read_tables(source)
+    )
+    changes, seed = options.get("set") or (), options.get("seed")
+    if isinstance(changes, Mapping):
+        tables = with_values(tables, changes)
+    else:
+        tables = apply_overrides(tables, list(changes))
+    return tables | ({} if seed is None else {"seed": seed}), path
+
+
 def scenario_of(source: Source, options: Options) -> Scenario:
-    overrides, seed = list(options.get("set") or ()), options.get("seed")
-    if isinstance(source, dict):
-        return parse_scenario(
-            apply_overrides(source, overrides) | ({} if seed is None else {"seed": seed})
-        )
-    return load_scenario(source, overrides, seed)
+    return parse_scenario(*tables_of(source, options))
 
 
 @contextmanager
@@ -83,12 +103,20 @@ def session(
     readings: "Record | None" = None,
 ) -> Iterator[Session]:
     """Check all input, then open the folder. `files` are those that the command will write."""
+    timeline, model = checked(scenario, dated, readings)
+    with workshop_of(scenario, options, files) as workshop:
+        yield Session(scenario, timeline, model, workshop)
+
+
+def checked(
+    scenario: Scenario, dated: bool = False, readings: "Record | None" = None
+) -> tuple["Timeline", "Run"]:
+    """A scenario's calendar, and what `check` reports of it."""
     from dem import is_compiled
     from scenarios.build.slope import build_slope
     from scenarios.build.timeline import build_timeline
     from scenarios.runs.history import dated_shots
     from scenarios.runs.inspection import inspect
-    from scenarios.runs.workshop import Workshop
 
     timeline = build_timeline(scenario, readings)
     if dated and not timeline.days:
@@ -100,11 +128,14 @@ def session(
     model = inspect(scenario, timeline)
     if dated:
         dated_shots(scenario, build_slope(scenario), timeline)
+    return timeline, model
+
+
+@contextmanager
+def workshop_of(scenario: Scenario, options: Options, files: Sequence[str]) -> Iterator["Workshop"]:
+    from scenarios.runs.workshop import Workshop
+
+    scheduler = cast(BatchOptions, options).get("scheduler")
     with Folder(Path(options.get("out") or Path("results") / safe_name(scenario.name))) as folder:
         folder.claim(files)
-        yield Session(
-            scenario,
-            timeline,
-            model,
-            Workshop(folder, options.get("workers"), options.get("threads")),
-        )
+        yield Workshop(folder, options.get("workers"), options.get("threads"), scheduler)

@@ -13,7 +13,11 @@ from pydantic import BaseModel
 
 from scenarios.errors import InputError
 
-_SIDE_FILES = (".prj", ".dbf", ".shx", ".tfw")  # these change what their namesake means
+# These change what their namesake means. They follow its whole name, or replace its ending.
+_SIDE_ENDINGS = (
+    *(".prj", ".dbf", ".shx", ".tfw", ".tifw", ".tiffw", ".wld", ".tab"),
+    *(".aux", ".aux.xml", ".ovr", ".msk"),
+)
 
 
 def fingerprint(*parts: Any) -> str:
@@ -39,27 +43,31 @@ def input_digests(scenario: BaseModel) -> dict[str, str]:
     return {path.name: file_digest(path) for _, path in input_files(scenario) if path.is_file()}
 
 
+def side_files(path: Path) -> list[Path]:
+    """In capitals or not, as GDAL finds them."""
+    names = {(start + end).lower() for start in (path.stem, path.name) for end in _SIDE_ENDINGS}
+    return sorted(side for side in path.parent.iterdir() if side.name.lower() in names)
+
+
 def file_digest(path: Path) -> str:
     if not path.is_file():
         raise InputError(
             f"{path}: no such file. Paths in a scenario are relative to its own folder"
         )
     status = path.stat()
-    return _digest(path.resolve(), status.st_size, status.st_mtime_ns)
+    return _digest(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=256)
-def _digest(path: Path, size: int, changed_ns: int) -> str:
+def _digest(path: Path, *stamps: int) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Path):
-        beside = [
-            file_digest(side) for side in map(value.with_suffix, _SIDE_FILES) if side.is_file()
-        ]
-        return [value.suffix.lower(), file_digest(value), *beside]
+        own = [value.suffix.lower(), file_digest(value)]
+        return own, {side.name[len(value.stem) :]: file_digest(side) for side in side_files(value)}
     if isinstance(value, np.ndarray):
         return hashlib.sha256(value.tobytes()).hexdigest()
     if isinstance(value, datetime.date):

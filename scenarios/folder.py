@@ -1,9 +1,11 @@
 """A results folder. Its files appear whole or not at all, and only its own are ever replaced."""
 
+import errno
 import hashlib
 import json
 import os
 import re
+import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +13,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from scenarios.errors import InputError
+from scenarios.errors import InputError, RunError
 from scenarios.progress import say
 
 LEDGER = ".rockbridge_files"  # a line for each file written: its SHA-256 and its name
-PARTIAL = ".partial-"  # the start of the name of a file that is still being written
+LOCK = f"{LEDGER}.lock"
+PARTIAL = ".rockbridge_partial-"  # the start of the name of a file that is still being written
+RUNS = "runs"  # the folder of single simulations, whose hashed names no file of the user's has
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def safe_name(text: str) -> str:
@@ -33,24 +38,34 @@ class Folder:
     def __enter__(self) -> "Folder":
         try:
             self.path.mkdir(parents=True, exist_ok=True)
+            if (self.path / RUNS).is_file():
+                raise NotADirectoryError(errno.ENOTDIR, f"`{RUNS}` in it is a file")
         except (FileExistsError, NotADirectoryError, PermissionError) as error:
             raise InputError(
                 f"{self.path}: {error.strerror}. Choose another folder with --out"
             ) from None
-        self._lock = FileLock(self.path / f"{LEDGER}.lock")
+        self._lock = FileLock(self.path / LOCK)
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
             say(f"Waiting for another command to finish in {self.path}")
             self._lock.acquire()
         if (self.path / LEDGER).is_file():
-            self._written = set((self.path / LEDGER).read_text(encoding="utf-8").splitlines())
-        for left_over in self.path.glob(f"**/{PARTIAL}*"):
-            left_over.unlink()
+            # A full disk may have cut its last line in the middle of a letter.
+            self._written = set((self.path / LEDGER).read_text("utf-8", "replace").splitlines())
+        for left_over in [*self.path.glob(f"{PARTIAL}*"), *self.path.glob(f"*/{PARTIAL}*")]:
+            # A results folder inside this one may be in use by another command.
+            if left_over.parent == self.path or not left_over.with_name(LOCK).exists():
+                left_over.unlink()
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self._lock.release()
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise RunError(
+                f"{self.path}: the disk is full ({error.strerror}). Finished runs are kept: make "
+                "room, and run the same command to go on"
+            ) from None
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse, before any long work, if one of these files is the user's own."""
@@ -94,7 +109,7 @@ class Folder:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(PARTIAL + path.name)
+    partial = path.with_name(f"{PARTIAL}{secrets.token_hex(4)}{path.suffix}")
     try:
         yield partial
         with partial.open("rb+") as stream:

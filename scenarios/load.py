@@ -32,10 +32,14 @@ def built_in_cases() -> list[str]:
     return sorted(path.parent.name for path in CASES.glob("*/scenario.toml"))
 
 
-def load_scenario(
-    name_or_path: str | Path, overrides: Sequence[str] = (), seed: int | None = None
-) -> Scenario:
-    """Read a TOML file, a folder's `scenario.toml` or a built-in case, with `KEY=VALUE` changes."""
+def load_scenario(name_or_path: str | Path, overrides: Sequence[str] = ()) -> Scenario:
+    """Read and check a scenario, with `KEY=VALUE` changes."""
+    data, path = read_tables(name_or_path)
+    return parse_scenario(apply_overrides(data, list(overrides)), path)
+
+
+def read_tables(name_or_path: str | Path) -> tuple[dict[str, Any], Path]:
+    """What a TOML file, a folder's `scenario.toml` or a built-in case holds, and where it is."""
     path = Path(name_or_path)
     if not path.is_file():
         is_case = str(name_or_path) in built_in_cases() and not (path / "scenario.toml").is_file()
@@ -51,8 +55,7 @@ def load_scenario(
         raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: it is not valid TOML: {error}{_hint(text, error)}") from None
-    data = apply_overrides(data, list(overrides))
-    return parse_scenario(data if seed is None else data | {"seed": seed}, path)
+    return data, path
 
 
 def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:

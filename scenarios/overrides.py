@@ -2,17 +2,14 @@
 
 import copy
 import tomllib
+from collections.abc import Mapping
 from typing import Any
 
 from scenarios.errors import InputError
 
 
 def apply_overrides(data: dict[str, Any], assignments: list[str]) -> dict[str, Any]:
-    """Return a copy of `data` with each dotted key set to its TOML value.
-
-    A part of a key that follows a list of tables picks one by its name, or by its place from 1.
-    """
-    data = copy.deepcopy(data)
+    """Return a copy of `data` with each dotted key set to its TOML value."""
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals):
@@ -21,26 +18,38 @@ def apply_overrides(data: dict[str, Any], assignments: list[str]) -> dict[str, A
             value = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             value = text  # shells strip the quotes from a TOML string
-        *parents, last = key.split(".")
-        table: Any = data
-        for part in parents:
-            table = (
-                _pick(table, part, key) if isinstance(table, list) else table.setdefault(part, {})
-            )
-            if not isinstance(table, dict | list):
-                raise InputError(f"--set {key}: '{part}' is a single value and has no keys")
-        if not isinstance(table, dict):
-            raise InputError(f"--set {key}: say which one, as in {parents[-1]}.1.{last}")
-        table[last] = value
+        data = with_values(data, {key: value})
     return data
 
 
-def _pick(tables: list[Any], label: str, key: str) -> Any:
+def with_values(
+    data: dict[str, Any], values: Mapping[str, Any], origin: str = "--set"
+) -> dict[str, Any]:
+    """A copy with these values at these dotted keys. `origin` begins the message of a bad key.
+
+    A part of a key that follows a list of tables picks one by its name, or by its place from 1.
+    """
+    data = copy.deepcopy(data)
+    for key, value in values.items():
+        *parents, last = key.split(".")
+        where = f"{origin} {key}"
+        table: Any = data
+        for part in parents:
+            table = (
+                _pick(table, part, where) if isinstance(table, list) else table.setdefault(part, {})
+            )
+            if not isinstance(table, dict | list):
+                raise InputError(f"{where}: '{part}' is a single value and has no keys")
+        if not isinstance(table, dict):
+            raise InputError(f"{where}: say which one, as in {parents[-1]}.1.{last}")
+        table[last] = copy.deepcopy(value)
+    return data
+
+
+def _pick(tables: list[Any], label: str, where: str) -> Any:
     named = [table for table in tables if isinstance(table, dict) and table.get("name") == label]
     if named:
         return named[0]
     if label.isdecimal() and 1 <= int(label) <= len(tables):
         return tables[int(label) - 1]
-    raise InputError(
-        f"--set {key}: '{label}' is neither a name nor a place from 1 to {len(tables)}"
-    )
+    raise InputError(f"{where}: '{label}' is neither a name nor a place from 1 to {len(tables)}")

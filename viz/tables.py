@@ -5,16 +5,9 @@ from importlib.metadata import version
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
+from viz.answers import ANSWERS
 from viz.results import Results
 
-ANSWERS = {
-    "persistence": ("Persistence (JPR), given this bridge strength and surface", ".3f"),
-    "cohesion_kpa": ("Cohesion, kPa", ".0f"),
-    "friction_deg": ("Friction, degrees", ".1f"),
-    "fos": ("Safety factor, at the highest head", ".3f"),
-    "runout_m": ("Runout given failure, m in plan from the toe", ".0f"),
-    "runout_width_m": ("Width of the deposit given failure, m", ".0f"),
-}
 UNKNOWNS = {
     "viscosity_pa_s_m": "Viscosity of the sliding surface, Pa s/m",
     "head_factor": "Head, as a multiple of the scenario's",
@@ -59,7 +52,7 @@ def answers(results: Results) -> list[Row]:
             "value": found[key],
             "published": published.get(key),
         }
-        for key, (label, form) in ANSWERS.items()
+        for key, (_, label, form) in ANSWERS.items()
         if found.get(key)
     ]
 
@@ -145,7 +138,12 @@ def _back_analysis(results: Results) -> dict[str, Table]:
                 Column("outcome", "Outcome"),
                 Column("surface_slip_mm", "Slip, mm", ",.1f"),
             ],
-            results.summary("sweep").get("cases", []),
+            # A sweep of other settings has a table of its own, in which they are named.
+            [
+                case
+                for case in results.summary("sweep").get("cases", ())
+                if set(case.get("values", ())) <= {"slide.persistence"}
+            ],
         ),
     }
 

@@ -1,17 +1,13 @@
 """Results in words, for a person at a terminal."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from rockbridge.commands.common import Result
+from scenarios.progress import duration
+from viz.answers import ANSWERS
 
-ANSWERS = {
-    "persistence": ("Persistence (JPR)", ".3f"),
-    "cohesion_kpa": ("Cohesion, kPa", ".0f"),
-    "friction_deg": ("Friction, degrees", ".1f"),
-    "fos": ("Safety factor", ".3f"),
-    "runout_m": ("Runout if it fails, m", ".0f"),
-    "runout_width_m": ("Its width, m", ".0f"),
-}
+MOST_CASES = 60  # of a sweep's, in a terminal; its table has them all
 
 
 def with_caveats(lines: Callable[[Result], Iterable[str]]) -> Callable[[Result], str]:
@@ -37,12 +33,6 @@ def init(result: Result) -> str:
             f'Next: rockbridge check "{result["scenario"]}"',
         ]
     )
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 @with_caveats
@@ -77,7 +67,7 @@ def check(result: Result) -> Iterator[str]:
         for name, read in table["stations"].items():
             moved = "" if read["net_mm"] is None else f", {read['net_mm']:+.1f} mm in all"
             yield f"  {name}: {read['readings']} readings{moved}"
-    times = (f"{name} {_duration(s)}" for name, s in result["estimated_s"].items() if s is not None)
+    times = (f"{name} {duration(s)}" for name, s in result["estimated_s"].items() if s is not None)
     yield f"Rough run times: {', '.join(times)}"
 
 
@@ -127,17 +117,54 @@ def shake(result: Result) -> Iterator[str]:
 
 @with_caveats
 def sweep(result: Result) -> Iterator[str]:
-    yield "  JPR  Safety factor  Outcome"
-    for case in result["cases"]:
-        factor = "" if case["fos"] is None else f"{case['fos']:.3f}"
-        slip = (
-            f", {case['surface_slip_mm']:.0f} mm"
-            if case["outcome"] == "creeping" and "surface_slip_mm" in case
-            else ""
+    cases = result["cases"]
+    several = len({case["scenario"] for case in cases}) > 1
+    keys = list(dict.fromkeys(key for case in cases for key in case["values"]))
+    if len(cases) <= MOST_CASES:
+        rows = [[*["Scenario"] * several, *keys, "Safety factor", "Outcome"]] + [
+            [
+                *[case["scenario"]] * several,
+                *(_brief(case["values"].get(key, "")) for key in keys),
+                "" if case["fos"] is None else f"{case['fos']:.3f}",
+                _outcome(case),
+            ]
+            for case in cases
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        yield from ("  ".join([*map(str.rjust, row, widths[:-1]), row[-1]]) for row in rows)
+    else:
+        causes = Counter(case["cause"] for case in cases if "cause" in case)
+        yield from (f"{count} failed: {cause}" for cause, count in causes.most_common(5))
+    for chance in result["probability_of_failure"]:
+        at = [f"{key} = {_brief(value)}" for key, value in chance["at"].items()]
+        where = ", ".join([*[chance["scenario"]] * several, *at])
+        least, most = chance["bounds"]
+        unknown = f" to {most:.2%}, as {chance['unknown']} runs failed" * bool(chance["unknown"])
+        yield (
+            f"{where}: " * bool(where) + f"P({chance['criterion']}) = {least:.2%}{unknown} "
+            f"(90% interval {chance['low']:.2%} to {chance['high']:.2%}, from "
+            f"{chance['samples']} samples)"
         )
-        cause = f": {case['cause']}" if "cause" in case else ""
-        yield f"{case['persistence']:5.3f}  {factor:>13}  {case['outcome']}{slip}{cause}"
     yield f"{result['runs']} runs, {result['reused']} reused, {result['failed']} failed"
+    yield f"Table: {result['table']}"
+
+
+def _brief(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)[:40]
+
+
+def _outcome(case: Result) -> str:
+    if "cause" in case:
+        return f"failed: {case['cause']}"
+    parts = [case["outcome"]]
+    if case["outcome"] == "creeping" and "surface_slip_mm" in case:
+        parts.append(f"{case['surface_slip_mm']:.0f} mm")
+    if "fos_seismic" in case:
+        parts.append(f"seismic factor {case['fos_seismic']:.3f}")
+    if "distance_m" in case:
+        least = "at least " * case["reach_is_lower_bound"]
+        parts.append(f"runout if it fails {least}{case['distance_m']:.1f} m")
+    return ", ".join(filter(None, parts))
 
 
 @with_caveats
@@ -164,7 +191,7 @@ def runout(result: Result) -> Iterator[str]:
 @with_caveats
 def invert(result: Result) -> Iterator[str]:
     yield f"Verdict: {result['verdict']}. {result['reason']}"
-    for key, (label, form) in ANSWERS.items():
+    for key, (label, _, form) in ANSWERS.items():
         if value := result[key]:
             yield (
                 f"  {label:24}{value['median']:>8{form}}   90%: {value['low']:{form}} to "

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+import rockbridge
 from rockbridge.commands.common import Json, Result, finish
-from scenarios.errors import InputError
 
 
 class Colour(StrEnum):
@@ -34,31 +34,9 @@ def view(
     """Show the results in 3D."""
 
     def work() -> Result:
-        from scenarios.folder import replacing
-        from viz.results import Results
-        from viz.scene.render import Renderer, open_window
-        from viz.scene.view import Look, View
-
-        shown = View(Results(results), Look(colour.value, section, time))
-        for path, ending in ((png, ".png"), (mp4, ".mp4")):
-            if path and (path.suffix.lower() != ending or path.is_dir()):
-                raise InputError(f"{path}: name a file that ends in {ending}")
-            if path and path.exists() and not force:
-                raise InputError(f"{path}: it exists. Choose another name, or add --force")
-        if mp4 and not shown.moves:
-            raise InputError(f"{results}: nothing moves in it. Run runout first")
-        renderer = Renderer(shown)
-        if png:
-            with replacing(png) as partial:
-                partial.write_bytes(b"".join(renderer.pictures([shown.frame_at(time)], "png")))
-        if mp4:
-            with replacing(mp4) as partial:
-                renderer.film(partial)
-        if not png and not mp4:
-            open_window(shown)
-        files = [str(path) for path in (png, mp4) if path]
-        notes = [f"Drawn by matplotlib. {renderer.fallback}"] if renderer.fallback else []
-        return {"files": files, "notes": notes}
+        return rockbridge.view(
+            results, colour=colour.value, time=time, section=section, png=png, mp4=mp4, force=force
+        )
 
     finish(work, _words, as_json)
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from dem.contact.law import rough_friction
-from dem.joints import descent, grounded
 from dem.materials import tabulate_materials
 from dem.model import GRAVITY_M_S2
 from scenarios.build.blasts import build_shots
@@ -17,11 +16,10 @@ from scenarios.build.timeline import Timeline
 from scenarios.fingerprint import input_digests
 from scenarios.runs.history import locate_stations
 from scenarios.runs.jobs import stored_settings
+from scenarios.runs.misgivings import geometry_warnings
 from scenarios.runs.scene import scene_arrays
 from scenarios.schema.scenario import Scenario
 from scenarios.store import Run
-
-LOCKED_BELOW_DEG = 3.0  # a mass whose steepest way out plunges less than this cannot slide as one
 
 
 def inspect(scenario: Scenario, timeline: Timeline) -> Run:
@@ -34,7 +32,7 @@ def inspect(scenario: Scenario, timeline: Timeline) -> Run:
     shots, blast_notes = build_shots(scenario, slope)
     blocks, points_m = locate_stations(scenario, slope)
     azimuth_deg, plunge_deg = trend_and_plunge_deg(slope.direction)
-    warnings = _geometry_warnings(slope)
+    warnings = geometry_warnings(slope)
     warnings += [
         f"station '{station.name}' is on no block, so it cannot move"
         for station, block in zip(scenario.station, blocks, strict=True)
@@ -107,24 +105,6 @@ def _face(slope: Slope) -> dict[str, float] | None:
         return None
     azimuth_deg, plunge_deg = trend_and_plunge_deg(np.nanmean(normals / normals[:, 2:], axis=0))
     return {"dip_deg": 90 + plunge_deg, "dip_direction_deg": azimuth_deg}
-
-
-def _geometry_warnings(slope: Slope) -> list[str]:
-    model, joints, warnings = slope.model, slope.joints, []
-    if loose := int((~grounded(joints, model.blocks)).sum()):
-        warnings.append(
-            f"{loose} of {model.blocks} blocks do not rest, face to face, on the ground"
-        )
-    if not joints.on_surface.any():
-        warnings.append("no block rests on a sliding surface")
-    elif np.linalg.norm(descent(joints, model.blocks)) < math.sin(math.radians(LOCKED_BELOW_DEG)):
-        warnings.append(
-            "the mass is kinematically locked: it cannot slide out in one piece. Its toe is "
-            "buried, its outline narrows downhill, or its surface is level or curved. It can fail "
-            "only by breaking or toppling, so its safety factor may be far above that of the real "
-            "slope, and its runout far shorter"
-        )
-    return warnings
 
 
 def _surface(scenario: Scenario, slope: Slope) -> dict[str, Any] | None:

@@ -1,6 +1,8 @@
 """A run that is still to be done, and the name under which its result is kept."""
 
 import hashlib
+import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,9 +12,12 @@ from typing import Any, Literal
 from dem import SOLVER_DIGEST
 from dem.solver import UnstableError
 from scenarios.build.changes import change_days
+from scenarios.build.slope import build_slope
 from scenarios.build.timeline import Timeline
-from scenarios.fingerprint import fingerprint, input_digests
+from scenarios.errors import InputError
+from scenarios.fingerprint import fingerprint, input_digests, input_files
 from scenarios.runs.history import creep_run, shake_run
+from scenarios.runs.misgivings import geometry_warnings
 from scenarios.runs.runout import runout_run
 from scenarios.runs.safety import safety_run
 from scenarios.schema.scenario import Scenario
@@ -74,6 +79,26 @@ class Job:
             )
         return f"{self.kind}-{fingerprint(settings, water, CODE_DIGEST)}"
 
+    @property
+    def files(self) -> list[Path]:
+        """Those that the run reads. Rain and readings are already in the timeline."""
+        unread = {"source"} | _LABELS | _IGNORED[self.kind]
+        found = input_files(self.scenario)
+        return [path for key, path in found if re.split(r"\W", key)[0] not in unread]
+
+    def attempt(self, threads: int = 1) -> Run:
+        """As `run`, but for one of many: whatever goes wrong becomes the run's `failure`."""
+        try:
+            run = self.run(threads)
+            json.dumps(run.summary, allow_nan=False)
+            return run
+        except Exception as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):  # as compiled code passes it on
+                raise KeyboardInterrupt from None
+            cause = str(error).removeprefix(f"{self.scenario.source}: ")
+            ours = isinstance(error, InputError)
+            return Run({"failure": cause if ours else f"{type(error).__name__}: {cause}"})
+
     def run(self, threads: int = 1, tick: Callable[[int], None] = lambda done: None) -> Run:
         """`tick` hears the days or the seconds simulated so far."""
         arguments = self.scenario, self.timeline, threads
@@ -89,6 +114,8 @@ class Job:
                     run = runout_run(*arguments, tick)
         except UnstableError as error:
             run = Run({"failure": str(error)})
+        if self.kind != "runout":  # a sweep's cases may each have a geometry of their own
+            run.summary["warnings"] = geometry_warnings(build_slope(self.scenario))
         return replace(run, settings=stored_settings(self.scenario))
 
 

@@ -1,10 +1,8 @@
 """A whole scenario, and the settings of its stages."""
 
-import math
 from pathlib import Path
-from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from scenarios.errors import InputError
 from scenarios.schema.geometry import (
@@ -30,40 +28,9 @@ from scenarios.schema.loads import (
     Water,
 )
 from scenarios.schema.rock import Bridges, Fault, Joints, JointSet, JointSurvey, Rock, Zone
-from scenarios.schema.values import NotNegative, Number, Positive, Share
+from scenarios.schema.sweep import Sweep
+from scenarios.schema.values import NotNegative, Number, Share
 from scenarios.section import Section
-
-MAX_SWEEP_VALUES = 2000
-
-
-class Steps(Section):
-    """Evenly spaced values, both ends included."""
-
-    start: Share = Field(default=0.6, alias="from")
-    """The first."""
-    to: Share = 1.0
-    """The last."""
-    step: Positive = 0.01
-    """Between two."""
-
-    @model_validator(mode="after")
-    def _countable(self) -> Self:
-        if self.start > self.to:
-            raise ValueError("`from` is above `to`: swap them")
-        if (self.to - self.start) / self.step > MAX_SWEEP_VALUES:
-            raise ValueError(f"that is over {MAX_SWEEP_VALUES} values: take a longer step")
-        return self
-
-    def values(self) -> list[float]:
-        count = math.floor((self.to - self.start) / self.step + 1e-9) + 1
-        return [round(self.start + i * self.step, 10) for i in range(count)]
-
-
-class Sweep(Section):
-    """What `sweep` varies."""
-
-    persistence: Steps = Steps()
-    """Of the sliding surface. Default: 0.60 to 1.00 by 0.01."""
 
 
 class Safety(Section):

@@ -1,0 +1,1 @@
+"""From the `[sweep]` of a scenario to its cases, their runs and what they show."""

@@ -3,18 +3,22 @@
 import math
 from typing import Unpack
 
-from rockbridge.session import Options, Result, Source, scenario_of, session
+from rockbridge.session import Options, Result, Source, scenario_of, session, tables_of
+from scenarios.load import parse_scenario
 
 
 def check(scenario: Source, **options: Unpack[Options]) -> Result:
     """Is my input understood, what do the blocks look like, and how long will it take?"""
-    with session(
-        scenario_of(scenario, options), options, ["check.json", "check.h5", "check.png"]
-    ) as work:
+    tables, source = tables_of(scenario, options)
+    files = ["check.json", "check.h5", "check.png"]
+    with session(parse_scenario(tables, source), options, files) as work:
         from scenarios.runs.echo import echo_monitoring
         from scenarios.runs.estimate import estimate_seconds
+        from scenarios.sweeps.plan import plan_sweep
         from viz.check import write_check_picture
 
+        if work.scenario.sweep.vary:
+            plan_sweep(tables, work.scenario, work.timeline)  # refuses now what `sweep` would
         summary = work.model.summary | echo_monitoring(work.scenario)
         seconds = estimate_seconds(work.scenario, work.timeline, work.workshop.workers)
         result = work.finish("check", summary | {"estimated_s": seconds}, work.model)

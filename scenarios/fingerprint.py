@@ -46,7 +46,7 @@ def input_digests(scenario: BaseModel) -> dict[str, str]:
 def side_files(path: Path) -> list[Path]:
     """In capitals or not, as GDAL finds them."""
     names = {(start + end).lower() for start in (path.stem, path.name) for end in _SIDE_ENDINGS}
-    return sorted(side for side in path.parent.iterdir() if side.name.lower() in names)
+    return sorted(s for s in path.parent.iterdir() if s.name.lower() in names and s.is_file())
 
 
 def file_digest(path: Path) -> str:
@@ -55,7 +55,8 @@ def file_digest(path: Path) -> str:
             f"{path}: no such file. Paths in a scenario are relative to its own folder"
         )
     status = path.stat()
-    return _digest(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    stamps = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return _digest(path.resolve(), *stamps)
 
 
 @lru_cache(maxsize=256)

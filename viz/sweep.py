@@ -89,6 +89,7 @@ def sweep_figure(result: dict[str, Any]) -> Figure:
         figure,
         "There is more in sweep.json than there is room for here." * cut,
         "No setting has two values with a result." * (not strips),
+        "Grey lines join the medians." * any("largest_change" in e for e in result["sensitivity"]),
         result["remark"],
         *(f"Warning: {text}." for text in result["warnings"]),
     )
@@ -103,6 +104,8 @@ def _draw_effect(axes: Axes, effect: Row, cases: list[Row], several: bool) -> No
         values = [places[str(value)] for value in values]
         axes.set_xticks(range(len(places)), map(short, places), rotation=20, ha="right")
         axes.margins(x=0.2)
+    else:
+        axes.locator_params("x", nbins=4)
     x, y = np.array(values, float), np.array([measured(case, measure) for case in cases], float)
     known = np.isfinite(y)
     if x.min() > 0 and x.max() >= 100 * x.min():
@@ -119,7 +122,8 @@ def _draw_effect(axes: Axes, effect: Row, cases: list[Row], several: bool) -> No
     if "rank_correlation" in effect:
         title = f"rank correlation {effect['rank_correlation']:+.2f}"
     else:
-        title = f"changes it by up to {effect['largest_change']:.3g}"
+        change = effect["largest_change"]
+        title = "no two to compare" if change is None else f"changes it by up to {change:.3g}"
         levels = np.unique(x[known])
         axes.plot(levels, [np.median(y[known & (x == at)]) for at in levels], color=GREY, zorder=1)
     axes.set(xlabel=key, title=f"{short(effect['scenario'])}\n" * several + title)

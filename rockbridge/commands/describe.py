@@ -138,12 +138,12 @@ def sweep(result: Result) -> Iterator[str]:
     for chance in result["probability_of_failure"]:
         at = [f"{key} = {_brief(value)}" for key, value in chance["at"].items()]
         where = ", ".join([*[chance["scenario"]] * several, *at])
-        least, most = chance["bounds"]
-        unknown = f" to {most:.2%}, as {chance['unknown']} runs failed" * bool(chance["unknown"])
+        shares = *chance["bounds"], chance["low"], chance["high"]
+        least, most, low, high = (f"{100 * share:.3g}%" for share in shares)
+        unknown = f" to {most}, as {chance['unknown']} runs failed" * bool(chance["unknown"])
         yield (
-            f"{where}: " * bool(where) + f"P({chance['criterion']}) = {least:.2%}{unknown} "
-            f"(90% interval {chance['low']:.2%} to {chance['high']:.2%}, from "
-            f"{chance['samples']} samples)"
+            f"{where}: " * bool(where) + f"P({chance['criterion']}) = {least}{unknown} "
+            f"(90% interval {low} to {high}, from {chance['samples']} samples)"
         )
     yield f"{result['runs']} runs, {result['reused']} reused, {result['failed']} failed"
     yield f"Table: {result['table']}"

@@ -80,8 +80,8 @@ def _along_grid(key: str, measure: str, rows: list[Row]) -> dict[str, Any]:
     for row in rows:
         if (value := measured(row, measure)) is not None:
             lines.setdefault(repr(row["values"] | {key: None}), []).append(value)
-    change = max(max(line) - min(line) for line in lines.values())
-    return {"largest_change": change, "shown": change > 0}
+    change = max((max(line) - min(line) for line in lines.values() if len(line) > 1), default=None)
+    return {"largest_change": change, "shown": bool(change)}
 
 
 def _over_samples(key: str, measure: str, plan: Plan, rows: list[Row]) -> dict[str, Any]:

@@ -60,6 +60,6 @@ def _warnings(rows: list[Row], effects: list[dict[str, Any]]) -> Iterator[str]:
     for key in dict.fromkeys(effect["key"] for effect in effects):
         if not any(effect["shown"] for effect in effects if effect["key"] == key):
             yield (
-                f"the cases show no effect of {key}. It may be small, or this scenario may not use "
-                "the setting, as when another table gives its own value"
+                f"the cases show no effect of {key}. It may be small, or hidden by failed runs, or "
+                "the scenario may not use that setting, as when another table gives its own value"
             )

@@ -218,3 +218,4 @@ def test_a_bad_sweep_is_refused_before_any_run(tmp_path, sweep, words):
     assert (done.exit_code, len(done.stderr.splitlines())) == (2, 1)
     assert words in done.stderr
     assert not (tmp_path / "out").exists()
+    assert command("check", path, "--out", tmp_path / "out").stderr == done.stderr

@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
 
 from scenarios.errors import InputError
-from scenarios.folder import Folder
+from scenarios.folder import PARTIAL, Folder
 from scenarios.store import Run, encode, read_run
 
 RUN = Run(
@@ -42,6 +44,37 @@ def test_a_damaged_file_is_refused(stored, damage):
     stored.write_bytes(damage(stored.read_bytes()))
     with pytest.raises(InputError, match="damaged"):
         read_run(stored)
+
+
+def test_a_file_of_format_1_still_opens():
+    """It holds 30 days of `calendar_creep_case`. Never write it again: users keep theirs too."""
+    run = read_run(Path(__file__).with_name("format_1.h5"))
+    assert (run.summary["outcome"], run.summary["last_date"]) == ("creeping", "2020-01-31")
+    assert (run.settings["joints"]["friction_deg"], run.settings["name"]) == (26, "slab")
+    assert {name: array.shape for name, array in run.arrays.items()} == {
+        "along_mm": (31, 1),
+        "vectors_mm": (31, 1, 3),
+        "slip_mm": (31,),
+        "blast_slip_mm": (31,),
+        "head_m": (31,),
+    }
+    # The viscous law: the shear stress beyond the strength, over the viscosity.
+    weight_pa, dip, friction = 2600 * 9.81 * 0.5, np.radians(30), np.radians(26)
+    excess_pa = weight_pa * (np.sin(dip) - np.cos(dip) * np.tan(friction)) - 300
+    exact_mm = 1e3 * excess_pa / 1e11 * 86_400 * np.arange(31)
+    assert run.arrays["along_mm"][:, 0] == pytest.approx(exact_mm, abs=0.02 * exact_mm[-1])
+    assert run.arrays["along_mm"][-1, 0] == run.summary["displacement_mm"]["top"]
+
+
+def test_only_the_folder_s_own_left_overs_are_cleared(tmp_path):
+    ours = [tmp_path / f"{PARTIAL}1.json", tmp_path / "runs" / f"{PARTIAL}2.h5"]
+    others = [tmp_path / name for name in (".partial-notes", "runs/a.h5", f"inner/{PARTIAL}3.h5")]
+    with Folder(tmp_path / "inner"):
+        for path in ours + others:
+            path.parent.mkdir(exist_ok=True)
+            path.touch()
+        with Folder(tmp_path):
+            assert [path for path in ours + others if path.exists()] == others
 
 
 def test_a_write_that_fails_leaves_the_old_file(tmp_path):

@@ -164,7 +164,7 @@ def _outcome(case: Result) -> str:
     if "distance_m" in case:
         least = "at least " * case["reach_is_lower_bound"]
         parts.append(f"runout if it fails {least}{case['distance_m']:.1f} m")
-    return ", ".join(filter(None, parts))
+    return ", ".join(filter(None, parts)) + " (see the warning)" * ("warnings" in case)
 
 
 @with_caveats

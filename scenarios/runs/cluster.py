@@ -50,9 +50,12 @@ def _connected(address: str) -> Iterator[Any]:
             "pip install distributed"
         ) from None
     with silence_logging_cmgr(logging.CRITICAL + 1), ExitStack() as stack:
+        # One that is stopped while it connects must be closed too, or it hangs the exit.
+        client = Client.__new__(Client)
+        stack.callback(client.close)
         try:
-            client = stack.enter_context(Client(address, set_as_default=False))
-        except (OSError, ValueError) as error:
+            client.__init__(address, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
             raise InputError(
                 f"--scheduler {address}: no Dask scheduler answers there ({error}). Start one, "
                 "and give the address that it prints"

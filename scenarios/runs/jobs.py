@@ -114,8 +114,9 @@ class Job:
                     run = runout_run(*arguments, tick)
         except UnstableError as error:
             run = Run({"failure": str(error)})
-        if self.kind != "runout":  # a sweep's cases may each have a geometry of their own
-            run.summary["warnings"] = geometry_warnings(build_slope(self.scenario))
+        # A sweep's cases may each have a geometry of their own.
+        slope = build_slope(self.scenario, self.kind == "runout")
+        run.summary["warnings"] = [*run.summary.get("warnings", ()), *geometry_warnings(slope)]
         return replace(run, settings=stored_settings(self.scenario))
 
 

@@ -66,8 +66,8 @@ def _row(case: Case, runs: dict[Stage, Run]) -> Row:
     row: Row = {"persistence": scenario.slide.persistence, "fos": None, "outcome": None}
     for stage, run in runs.items():
         row |= {key: run.summary[key] for key in _KEPT[stage] if key in run.summary}
-        if run.summary.get("warnings"):
-            row["warnings"] = run.summary["warnings"]
+    if warnings := [text for run in runs.values() for text in run.summary.get("warnings", ())]:
+        row["warnings"] = list(dict.fromkeys(warnings))
     if "fos" in runs and case.jobs["fos"].kind == "fos":
         row.setdefault("fos_seismic", row["fos"])  # a case whose coefficient is 0
     if causes := [run.failure for run in runs.values() if run.failure]:

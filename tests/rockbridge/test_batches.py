@@ -222,11 +222,12 @@ def test_a_scheduler_that_is_lost_gets_one_message(unbroken, tmp_path):
     assert_resumes(tmp_path, unbroken)
 
 
-def test_an_unreachable_scheduler_gets_one_message(tmp_path):
+@pytest.mark.parametrize("scheme", ["tcp", "tpc"])
+def test_an_unreachable_scheduler_gets_one_message(tmp_path, scheme):
     quick = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "0.2s"}
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
         with sweeping("a.toml", tmp_path, "--scheduler", address, env=quick) as process:
             log = process.communicate(timeout=batches.PATIENCE_S)[1]
     assert process.returncode == 2

@@ -1,5 +1,6 @@
 """The whole chain on one slab, whose readings come from a direct run that training never sees."""
 
+import hashlib
 import math
 from pathlib import Path
 
@@ -94,6 +95,11 @@ def test_the_report_and_a_forecast_are_made(analysis):
         encoding="utf-8"
     )
     assert len(analysis["forecast"]["forecast"]) == 6
+
+
+def test_the_report_has_the_hash_of_the_readings_that_were_given(site, analysis):
+    digest = hashlib.sha256((site / "noisy.csv").read_bytes()).hexdigest()
+    assert digest in Path(analysis["report"]).read_text(encoding="utf-8")
 
 
 def test_the_sweep_is_stored_reused_and_right(site, analysis):

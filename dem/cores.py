@@ -9,9 +9,10 @@ import numpy as np
 from dem import state as s
 from dem import threads
 from dem.contact.axes import SCRATCH_ROWS, scratch_columns
-from dem.contact.pairs import bounds, grid_frame, list_pairs, repack, sort_into_grid
-from dem.contact.search import grant_slots, mark_blocks, refresh_pairs
-from dem.contact.stiffness import link_contacts, measure_strain
+from dem.contact.pairs import bounds, grid_frame, list_pairs, sort_into_grid
+from dem.contact.search import mark_blocks, refresh_pairs
+from dem.contact.slots import grant_slots, link_contacts, repack
+from dem.contact.stiffness import measure_strain
 from dem.contact.sums import MOST_PARTS, empty_sums, note_holders
 from dem.kernels.vec import Array
 from dem.model import Model
@@ -54,7 +55,10 @@ class Cores:
         return threads.advance_threaded(*arguments, steps_since_search, self.parts)
 
     def mark(self, blocks: s.Blocks, dials: s.Dials) -> float:
-        return math.dist(*mark_blocks(blocks, dials, 0, self._model.blocks))
+        if self.parts == 1:
+            return math.dist(*mark_blocks(blocks, dials, 0, self._model.blocks))
+        boxes = threads.mark_blocks_threaded(blocks, dials, self.parts)
+        return math.dist(boxes[:, :3].min(axis=0), boxes[:, 3:].max(axis=0))
 
     def relist(
         self, blocks: s.Blocks, old: s.Pairs, contacts: s.Contacts, skin_m: float
@@ -79,8 +83,9 @@ class Cores:
         self, blocks: s.Blocks, pairs: s.Pairs, contacts: s.Contacts, table: Array, dials: s.Dials
     ) -> s.Contacts:
         for newcomers in (False, True):
-            while newcomers and (short := grant_slots(blocks.flags, pairs, contacts)):
+            if newcomers and (short := grant_slots(blocks.flags, pairs, contacts)):
                 contacts = s.grown(contacts, short)
+                contacts.link_start[-1] += short
             arguments = self._model.shapes, blocks, pairs, contacts, table, dials
             if self.parts > 1:
                 threads.refresh_pairs_threaded(*arguments, self._work, newcomers)

@@ -24,14 +24,22 @@ class Keeper(Protocol):
         """Called wherever a run could go on from. It decides whether one is due."""
 
 
+def snapshot_of(holder: Any) -> Snapshot:
+    return dict(_leaves(holder, ""))
+
+
+def restore(holder: Any, snapshot: Snapshot) -> None:
+    _restored(holder, "", snapshot)
+
+
 def resume(holder: Any, keeper: Keeper | None) -> None:
     if keeper and (snapshot := keeper.last()):
-        _restored(holder, "", snapshot)
+        restore(holder, snapshot)
 
 
 def offer(holder: Any, keeper: Keeper | None) -> None:
     if keeper:
-        keeper.offer(lambda: dict(_leaves(holder, "")))
+        keeper.offer(lambda: snapshot_of(holder))
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Array]]:

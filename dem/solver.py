@@ -21,6 +21,7 @@ STATIC_TOLERANCE = 0.002
 STATIC = s.Dials(1.0, GRAVITY_M_S2, STATIC_TOLERANCE, top_speed=STATIC_TOLERANCE / 4)
 """Steps that stand for no time, with every block's mass scaled to suit them."""
 SKIN = 1.1  # of the typical block's size: how much nearer than touching a listed pair may be
+SLOTS_PER_BLOCK = 7  # at first. Slots that are never used take no memory, but growing does
 SCALED_TURNING_SHARE = 0.3  # rocking is the stiffest mode, so scaled inertia grows more than mass
 _SHAPE_CONTACTS = "pair_rate_s2", "damping_ratio", "tolerance"  # dials that are written into them
 
@@ -56,7 +57,7 @@ class Solver:
         xp = self.processor.xp
         self.blocks = s.Blocks(*map(xp.asarray, s.at_rest(model)))
         self.pairs = s.empty_pairs(model.blocks, 0, xp)
-        self.contacts = s.empty_contacts(model.blocks, 4 * model.blocks, xp)
+        self.contacts = s.empty_contacts(model.blocks, SLOTS_PER_BLOCK * model.blocks, xp)
         self.dials, self.shaking = STATIC._replace(bonding=1.0), STILL
         self.time_s, self.steps = 0.0, 0
         self.held = np.zeros(model.blocks, bool)  # kept still, but still in the way

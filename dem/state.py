@@ -137,9 +137,12 @@ def kinetic_j(blocks: Blocks, xp: ModuleType) -> Array:
     """Of each block, at its scaled mass if it has one."""
     motion, traits = blocks.motion[:-1], blocks.traits[:-1]
     mass_kg = traits[:, MASS] / xp.where(traits[:, LIGHTNESS] > 0, traits[:, LIGHTNESS], np.inf)
-    velocity, spin, momentum = (motion[:, at : at + 3] for at in (VELOCITY, SPIN, MOMENTUM))
-    twice_j: Array = mass_kg * xp.einsum("ij,ij->i", velocity, velocity)
-    return (twice_j + xp.einsum("ij,ij->i", spin, momentum)) / 2
+    (u, v, w, p, q, r), (x, y, z) = (
+        motion[:, VELOCITY:ROTATION].T,
+        motion[:, MOMENTUM:MEAN_VELOCITY].T,
+    )
+    twice_j: Array = mass_kg * (u * u + v * v + w * w) + (p * x + q * y + r * z)
+    return twice_j / 2
 
 
 def empty_pairs(blocks: int, capacity: int, xp: ModuleType = np) -> Pairs:
@@ -161,6 +164,8 @@ def grown(contacts: Contacts, more: int, xp: ModuleType = np) -> Contacts:
     """A copy with `more` slots and some to spare, or with none more."""
     capacity = len(contacts.bodies) + (more and more + len(contacts.bodies) // 8)
     copy = empty_contacts(len(contacts.link_start) - 2, capacity, xp)
-    for new, old in zip(copy, contacts, strict=True):
-        new[: len(old)] = old
+    used = int(contacts.link_start[-1])
+    for new, old in zip(copy[:-1], contacts, strict=False):
+        new[:used] = old[:used]
+    copy.link_start[:] = contacts.link_start
     return copy

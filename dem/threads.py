@@ -5,21 +5,24 @@ Each thread fills its own slots and sums are exact, so the bits are the same at 
 
 from typing import Any
 
+import numba
 import numpy as np
 from numba import prange
 
 from dem.contact.law import apply_joint_law
 from dem.contact.pairs import Grid, list_pairs
-from dem.contact.search import refresh_pairs
+from dem.contact.search import mark_blocks, refresh_pairs
 from dem.contact.stiffness import measure_strain
 from dem.contact.sums import Sums, share
 from dem.geometry.atlas import Atlas
 from dem.geometry.shapes import Shapes
 from dem.kernels.flags import inline, threaded
-from dem.kernels.vec import Array, row
+from dem.kernels.vec import Array, row, set_row
 from dem.state import Blocks, Contacts, Dials, Pairs
 from dem.stepping import move_blocks, search_is_due
 
+# OpenMP keeps each part on one thread and in its cache, which TBB, Numba's first choice, does not.
+numba.config.THREADING_LAYER_PRIORITY = ["omp", "tbb", "workqueue"]
 BLOCKS_PER_BATCH = 64  # the search's cost is uneven, so threads take turns at small batches
 
 
@@ -56,6 +59,17 @@ def advance_threaded(
         if search_is_due(dials, max(unseen), steps_since_search + step + 1):
             return step + 1, True
     return steps, False
+
+
+@threaded
+def mark_blocks_threaded(blocks: Blocks, dials: Dials, parts: int) -> Array:
+    boxes = np.empty((parts, 6))
+    for part in prange(parts):
+        first, end = share(len(blocks.ledger), _signed(part), parts)
+        low, high = mark_blocks(blocks, dials, first, end)
+        set_row(boxes, _signed(part), 0, low)
+        set_row(boxes, _signed(part), 3, high)
+    return boxes
 
 
 @threaded

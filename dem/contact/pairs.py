@@ -9,21 +9,16 @@ from dem.contact.search import allow
 from dem.contact.sums import share
 from dem.geometry.atlas import Atlas, cell_of
 from dem.kernels.flags import builder, inline, kernel
-from dem.kernels.lanes import get, prefetch, store
+from dem.kernels.lanes import get, store
 from dem.kernels.vec import Array, Vec, dot, norm, row, set_row, sub, unit
 from dem.state import (
     APART,
-    CHANGED,
-    INCIDENT,
     OTHER,
-    POINT_COLUMNS,
     POSITION,
     PRESENT,
     RADIUS,
-    REFERENCE,
     SLOT,
     Blocks,
-    Contacts,
     Pairs,
 )
 
@@ -214,43 +209,3 @@ def list_pairs(
             inherit(blocks, atlas, old, new, i, p if known else -1, q)
         used = listed
     return used - start + 1
-
-
-@builder
-def repack(pairs: Pairs, contacts: Contacts, flags: Array) -> None:
-    """Put listed pairs' contacts in the pairs' order, which suits the cache; free the rest."""
-    bodies = contacts.bodies
-    source, kept, used = np.arange(len(bodies)), np.zeros(len(bodies), np.bool_), 0
-    for i in range(len(pairs.spans)):
-        for p in range(get(pairs.spans, i, 0), get(pairs.spans, i, 1)):
-            slot = pairs.ids[p, SLOT]
-            if slot >= 0:
-                source[used], kept[slot] = slot, True
-                pairs.ids[p, SLOT] = used
-                used += 1
-    for c in range(len(bodies)):
-        if not kept[c]:
-            if bodies[c, REFERENCE] >= 0:
-                flags[bodies[c, REFERENCE], CHANGED] = flags[bodies[c, INCIDENT], CHANGED] = 1
-            bodies[c, REFERENCE], source[used] = -1, c
-            used += 1
-    for first in range(len(bodies)):  # in place, cycle by cycle
-        c = first
-        while source[c] != first and source[c] != c:
-            d, source[c] = source[c], c
-            for column in range(0, POINT_COLUMNS, 8):
-                prefetch(contacts.points, source[source[d]], column)
-            _swap(bodies, c, d, 3)
-            _swap(contacts.points, c, d, POINT_COLUMNS)
-            _swap(contacts.wear, c, d, 8)
-            _swap(contacts.seen, c, d, 8)
-            c = d
-        source[c] = c
-
-
-@inline
-def _swap(table: Array, c: int, d: int, columns: int) -> None:
-    for column in range(columns):
-        displaced = get(table, d, column)
-        store(table, d, column, get(table, c, column))
-        store(table, c, column, displaced)

@@ -304,27 +304,3 @@ def refresh_pairs(
             prefetch(contacts.wear, c, 0)
         if pending >= 0:
             look(shapes, blocks, pairs, contacts, table, dials, work, owner, pending)
-
-
-@kernel
-def grant_slots(flags: Array, pairs: Pairs, contacts: Contacts) -> int:
-    """Give free slots to the pairs that want one, or to none. Returns how many more are needed."""
-    bodies, spare = contacts.bodies, 0
-    for c in range(len(bodies)):
-        spare += bodies[c, REFERENCE] < 0
-    for granting in (False, True):
-        c = 0
-        for i in range(len(pairs.spans)):
-            for p in range(pairs.spans[i, 0], pairs.spans[i, 1] if flags[i, WAITING] else 0):
-                if pairs.ids[p, SLOT] != WANTS_SLOT:
-                    continue
-                if not granting:
-                    spare -= 1
-                    continue
-                while bodies[c, REFERENCE] >= 0:
-                    c += 1
-                pairs.ids[p, SLOT] = c
-                c += 1
-        if spare < 0:
-            return -spare
-    return 0

@@ -51,28 +51,6 @@ STABILITY_USED = 0.95
 AHEAD = 6  # links between asking for a contact and needing it
 
 
-@kernel
-def link_contacts(contacts: Contacts) -> None:
-    """List each block's contacts in slot order, which fixes the order of every sum over them."""
-    bodies, start = contacts.bodies, contacts.link_start
-    for i in range(len(start)):
-        start[i] = 0
-    used = 0
-    for c in range(len(bodies)):
-        if bodies[c, REFERENCE] >= 0:
-            used = c + 1
-            start[bodies[c, REFERENCE]] += 1
-            start[bodies[c, INCIDENT]] += 1
-    for i in range(1, len(start) - 1):
-        start[i] += start[i - 1]
-    for c in range(used - 1, -1, -1):
-        if bodies[c, REFERENCE] >= 0:
-            for side in range(2):
-                start[bodies[c, side]] -= 1
-                store(contacts.links, 0, start[bodies[c, side]], c)
-    start[-1] = used
-
-
 @inline
 def _plus_outer(matrix: Matrix, a: Vec, b: Vec, weight: Real) -> Matrix:
     u = scale(a, weight)

@@ -26,7 +26,7 @@ SCRAPS = 0.01  # of the source: detached bodies and chips stay empty, up to this
 CHIP = 0.2  # of the mean block's volume
 VOLUME_MISS = 0.005  # of the source: beyond it, even an extruded terrain's roofs are refitted
 SPIKE = 0.3  # of the mean block's size: a corner this far above the terrain is cut off
-BATCH = 4096  # of pieces whose corners are held against the terrain at once
+BATCH = 1024  # of pieces whose corners are held against the terrain at once
 FIT_COLUMNS = 32  # each way, through a block whose roof is refitted
 
 

@@ -88,7 +88,7 @@ def expose(
     """
     solids = [boundary(planes) for planes in fixed]
     lows, highs = _boxes([solid.vertices for solid in solids])
-    corners = [boundary(planes).vertices for planes in moving]
+    corners = [boundary(planes).vertices.copy() for planes in moving]  # without its spare room
     all_corners = np.concatenate(corners)
     starts = np.cumsum([0, *map(len, corners)])[:-1]
     touch_m = TOUCH_SHARE * np.linalg.norm(np.subtract(*_boxes(corners)), axis=1) / np.sqrt(3)

@@ -11,6 +11,7 @@ from dem.kernels.lanes import WIDTH
 from dem.kernels.vec import Array
 
 VERTEX, VERTICES, FACE, FACES, EDGE, EDGES = range(6)  # columns of `spans`: a start, then a count
+BATCH = 1024  # of cells, whose boundaries take far more memory than their tables
 
 
 class Shapes(NamedTuple):
@@ -38,43 +39,56 @@ class Solids(NamedTuple):
 
 
 def tabulate(cells: Sequence[Cell], atlas: Atlas, ground_materials: Array) -> tuple[Shapes, Solids]:
+    batches = [_in_own_frames(cells[n : n + BATCH]) for n in range(0, len(cells), BATCH)]
+    counts, points, planes, materials, loop_counts, loops, edges, *solids = map(
+        np.concatenate, zip(*batches, strict=True)
+    )
+    del batches
+    sides = np.diff(atlas.corner_start)
+    loop_counts = np.append(loop_counts, sides)
+    facet_loops = np.arange(sides.sum()) - np.repeat(atlas.corner_start[:-1], sides)
+    vertex_spans, vertex_picks = _pad(np.append(counts[:, 0], sides))
+    face_spans, face_picks = _pad(np.append(counts[:, 1], np.ones_like(sides)))
+    edge_starts = np.append(_starts(counts[:, 2]), atlas.corner_start[:-1])
+    shapes = Shapes(
+        spans=_indices(
+            np.c_[vertex_spans, face_spans, edge_starts, np.append(counts[:, 2], sides)]
+        ),
+        points=np.ascontiguousarray(np.concatenate([points, atlas.corners])[vertex_picks].T),
+        planes=np.ascontiguousarray(np.concatenate([planes, atlas.planes])[face_picks].T),
+        loop_spans=_indices(np.c_[_starts(loop_counts), loop_counts][face_picks]),
+        loops=_indices(np.append(loops, facet_loops)),
+        materials=_indices(np.append(materials, ground_materials)[face_picks]),
+        edges=edges,
+        fold_cosines=fold_cosines(atlas),
+    )
+    return shapes, Solids(*solids)
+
+
+def _in_own_frames(cells: Sequence[Cell]) -> tuple[Array, ...]:
+    """The counts of vertices, faces and edges, the tables of those end to end, and the Solids."""
     hulls = [boundary(cell.planes) for cell in cells]
     volumes, centres, seconds = map(
         np.array, zip(*(moments(h.vertices, h.loop_start, h.loops) for h in hulls), strict=True)
     )
     spreads, axes = np.linalg.eigh(seconds)
     axes[:, :, 2] = np.cross(axes[:, :, 0], axes[:, :, 1])
-
-    sides = np.diff(atlas.corner_start)
-    vertex_counts = np.array([len(hull.vertices) for hull in hulls])
-    face_counts = np.array([len(hull.planes) for hull in hulls])
-    edge_counts = np.array([len(hull.edges) for hull in hulls])
-    of_vertex, of_face = (np.repeat(np.arange(len(cells)), n) for n in (vertex_counts, face_counts))
+    counts = np.array([(len(hull.vertices), len(hull.planes), len(hull.edges)) for hull in hulls])
+    of_vertex, of_face = (np.repeat(np.arange(len(cells)), n) for n in counts.T[:2])
     points = np.concatenate([hull.vertices for hull in hulls]) - centres[of_vertex]
     points = np.einsum("vi,vij->vj", points, axes[of_vertex])
     planes = np.concatenate([c.planes[h.planes] for c, h in zip(cells, hulls, strict=True)])
     planes[:, 3] -= (planes[:, :3] * centres[of_face]).sum(axis=1)
     planes[:, :3] = np.einsum("fi,fij->fj", planes[:, :3], axes[of_face])
-    materials = [cell.materials[hull.planes] for cell, hull in zip(cells, hulls, strict=True)]
-    loop_counts = np.concatenate([*(np.diff(hull.loop_start) for hull in hulls), sides])
-    facet_loops = np.arange(sides.sum()) - np.repeat(atlas.corner_start[:-1], sides)
-
-    vertex_spans, vertex_picks = _pad(np.append(vertex_counts, sides))
-    face_spans, face_picks = _pad(np.append(face_counts, np.ones_like(sides)))
-    edge_starts = np.append(_starts(edge_counts), atlas.corner_start[:-1])
-    shapes = Shapes(
-        spans=_indices(np.c_[vertex_spans, face_spans, edge_starts, np.append(edge_counts, sides)]),
-        points=np.ascontiguousarray(np.concatenate([points, atlas.corners])[vertex_picks].T),
-        planes=np.ascontiguousarray(np.concatenate([planes, atlas.planes])[face_picks].T),
-        loop_spans=_indices(np.c_[_starts(loop_counts), loop_counts][face_picks]),
-        loops=_indices(np.concatenate([*(hull.loops for hull in hulls), facet_loops])),
-        materials=_indices(np.concatenate([*materials, ground_materials])[face_picks]),
-        edges=_indices(np.concatenate([hull.edges for hull in hulls])),
-        fold_cosines=fold_cosines(atlas),
+    indices = (
+        [cell.materials[hull.planes] for cell, hull in zip(cells, hulls, strict=True)],
+        [np.diff(hull.loop_start) for hull in hulls],
+        [hull.loops for hull in hulls],
+        [hull.edges for hull in hulls],
     )
-    radii = np.maximum.reduceat(np.linalg.norm(points, axis=1), _starts(vertex_counts))
-    inertia = spreads.sum(axis=1, keepdims=True) - spreads
-    return shapes, Solids(volumes, centres, axes, inertia, radii)
+    radii = np.maximum.reduceat(np.linalg.norm(points, axis=1), _starts(counts[:, 0]))
+    solids = Solids(volumes, centres, axes, spreads.sum(axis=1, keepdims=True) - spreads, radii)
+    return counts, points, planes, *(_indices(np.concatenate(one)) for one in indices), *solids
 
 
 def block_meshes(shapes: Shapes, blocks: int) -> tuple[Array, Array, Array]:

@@ -22,7 +22,7 @@ TOLERANCE = 0.015
 HORIZON_STEPS = 6.0
 RADIANS_PER_STEP = 0.7  # of a contact's own vibration: its stiffness is capped to match the step
 FRAME_S = 0.25
-MOST_POSES, LEAST_FRAMES = 1_000_000, 6  # that are kept: blocks times frames, and frames
+MOST_POSES, LEAST_FRAMES = 500_000, 6  # that are kept: blocks times frames, and frames
 AT_REST_M_S = 0.02
 
 

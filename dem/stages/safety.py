@@ -31,13 +31,14 @@ class Safety:
         return (self.stands_at + self.fails_at) / 2
 
 
-def factor_of_safety(settled: Solver, rough: bool = False) -> Safety:
+def factor_of_safety(settled: Solver, rough: bool = False, gradual: bool = False) -> Safety:
     """Bracket the factor from a settled state that carries its loads. The state is left as it is.
 
     A `rough` bracket widens with the square of a factor above 1, where digits decide nothing.
+    Each trial starts from the last that stood. A `gradual` search starts low and never strides.
     """
     materials = [material.static() for material in settled.materials]
-    safety = _bracket(settled, materials, rough)
+    safety = _bracket(settled, materials, rough, gradual)
     ground = [materials[kind] for kind in set(settled.model.ground_materials)]
     plain = all(material == material.ductile() and not material.dilation for material in ground)
     if settled.model.blocks > 1 or not plain or not safety.moving.any():
@@ -51,12 +52,12 @@ def factor_of_safety(settled: Solver, rough: bool = False) -> Safety:
         nudged.run(10)
         if movement_m(nudged, before)[0] > NUDGE * settled.model.typical_size_m:
             break
-    return min(safety, _bracket(nudged, materials, rough), key=lambda found: found.factor)
+    return min(safety, _bracket(nudged, materials, rough, gradual), key=lambda found: found.factor)
 
 
-def _bracket(settled: Solver, materials: list[Material], rough: bool) -> Safety:
+def _bracket(settled: Solver, materials: list[Material], rough: bool, gradual: bool) -> Safety:
     base, failure, low, high = settled, None, 0.0, np.inf
-    factor, stride = 0.98 * _first_guess(settled), 0.04
+    factor, stride = (0.7 if gradual else 0.98) * _first_guess(settled), 0.04
     while True:
         trial, before = base.fork(), pose(base)
         if stands_with(trial, [material.weakened(factor) for material in materials], low == 0):
@@ -72,10 +73,10 @@ def _bracket(settled: Solver, materials: list[Material], rough: bool) -> Safety:
         if low == 0:
             factor = max(high / (1 + stride), LEAST)
         elif high == np.inf:
-            factor = min(low * (1 + stride), MOST)
+            factor = min(low * (1 + (BRACKET if gradual else stride)), MOST)
         else:
             factor = (low + high) / 2
-        stride *= 2
+        stride = min(2 * stride, MOST)
 
     limit_m = FAILED * settled.model.typical_size_m
     moving = toppling = np.zeros(settled.model.blocks, bool)

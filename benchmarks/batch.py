@@ -4,42 +4,22 @@ python benchmarks/batch.py [speed] [memory]
 """
 
 import argparse
-import json
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import tomli_w
+from watch import ROCKBRIDGE, watched
 
 from scenarios.verification.dynamics import calendar_creep_case
 
 LEAST_SPEED_UP, MOST_MEMORY_RATIO = 1.8, 1.5
 
 
-def sweep(
-    scenario: str, changes: list[str], workers: int, watch: bool = False
-) -> tuple[float, int]:
-    """The command's seconds in a new folder and, if watched, its processes' peak bytes."""
+def sweep(scenario, changes, workers, every_s=0.5):
+    """The command's seconds in a new folder, and its processes' peak bytes."""
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-c", "from rockbridge.cli import app; app()", "sweep", scenario]
-        command += ["--out", out, "--workers", str(workers), *(f"--set={one}" for one in changes)]
-        began_s, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-        while watch and process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                family = process, *process.children(recursive=True)
-                peak = max(peak, sum(one.memory_info().rss for one in family))
-            time.sleep(0.05)
-        process.wait()
-        seconds = time.perf_counter() - began_s
-        result = json.loads(Path(out, "sweep.json").read_text(encoding="utf-8"))
-        if result["failed"]:
-            raise SystemExit(f"{result['failed']} of {result['runs']} cases failed")
-        return seconds, peak
+        options = "--out", out, "--workers", workers, *(f"--set={one}" for one in changes)
+        return watched(*ROCKBRIDGE, "sweep", scenario, *options, every_s=every_s)
 
 
 def speed(scenario: str, changes: list[str]) -> bool:
@@ -59,7 +39,7 @@ def memory(cases: int) -> bool:
         path.write_text(tomli_w.dumps(tables), encoding="utf-8")
         sweep(str(path), ["sweep.samples=2"], 1)  # compiling takes more memory than running
         few, many = (
-            sweep(str(path), [f"sweep.samples={count}"], 2, watch=True)[1]
+            sweep(str(path), [f"sweep.samples={count}"], 2, every_s=0.05)[1]
             for count in (cases // 10, cases)
         )
     print(f"Two workers: {cases // 10} cases {few / 1e6:.0f} MB, {cases} cases {many / 1e6:.0f} MB")

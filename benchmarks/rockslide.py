@@ -1,170 +1,155 @@
-"""The engine against Rapier, in turn, on the same rockslide.
+"""The engine against others, in turn, on the same rockslide.
 
     pip install ".[bench]"
-    python benchmarks/rockslide.py [--blocks 2000] [--seed 1] [--threads 1] [--tight] [--stiffer]
+    python benchmarks/rockslide.py [--blocks 2000] [--seed 1] [--terrain FILE] [--runs NAME ...]
 
-Each run has a process of its own, so that its peak memory is its own. Times are of stepping alone.
+Times are of stepping on one thread, and ours include settling. Our memory is that of the whole
+`runout` command. One judge measures travel, overlap and lost blocks for all.
 """
 
 import argparse
-import itertools
 import math
-import multiprocessing
-import random
-import threading
-import time
-from concurrent.futures import ProcessPoolExecutor
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
-import psutil
+import real_faces
+import scenes
+import tomli_w
+from scipy.spatial.transform import Rotation
+from watch import ROCKBRIDGE, watched
 
-GRIDS = {250: (10, 5, 5), 2000: (20, 10, 10), 16_000: (40, 20, 20), 128_000: (80, 40, 40)}
-DIP_RAD, FRICTION_DEG, DENSITY_KG_M3, TOE_HEIGHT_M = math.radians(40), 30, 2500, 40
+from dem import state
+from dem.geometry.atlas import plumb
+from dem.geometry.shapes import block_meshes
+from dem.solver import Solver
+from scenarios.build.slope import build_slope
+from scenarios.load import load_scenario
+from scenarios.store import read_run
+
+OURS = {
+    "ours": ("rockbridge", ["--threads", 1]),
+    "threads": ("rockbridge, two threads", ["--threads", 2]),
+    "stiffer": ("rockbridge, ten times stiffer", ["--threads", 1, "--set", "runout.stiffening=10"]),
+    "slow": ("rockbridge, no shortcuts", ["--threads", 1, "--set", "runout.shortcuts=false"]),
+}
+PEERS = {
+    "rapier": ("Rapier, fast", find_spec("rapier3d") and sys.executable),
+    "tight": ("Rapier, tight", find_spec("rapier3d") and sys.executable),
+    "mujoco": ("MuJoCo", find_spec("mujoco") and sys.executable),
+    "yade": ("Yade", shutil.which("yade") and shutil.which("python3", path="/usr/bin")),
+}
 
 
-def scene(blocks, seed):
-    """The vertices of oblique blocks of about 2 m with no gaps, and of a slope and a floor."""
-    rng = random.Random(seed)
-    cuts = [np.cumsum([0, *(1.4 + 1.2 * rng.random() for _ in range(n))]) for n in GRIDS[blocks]]
-    skew = np.array([[1, 0, 0], [0.18, 1, 0], [-0.25, 0.18, 1]])
-    c, s = math.cos(DIP_RAD), math.sin(DIP_RAD)
-    tilt, (u, v, w) = np.array([[c, 0, -s], [0, 1, 0], [s, 0, c]]), (cut[-1] for cut in cuts)
-    shift = [-TOE_HEIGHT_M / s - u - 0.18 * v, -(v + 0.18 * w) / 2, 0]
-
-    def box(*spans):
-        return np.array(list(itertools.product(*spans)), float)
-
-    moving = [
-        (box(*cell) @ skew + shift) @ tilt
-        for cell in itertools.product(*map(itertools.pairwise, cuts))
+def prepare(args, folder):
+    """Write the scenario, and the same scene for the peers."""
+    fixed = np.zeros((0, 8, 3))
+    if args.terrain:
+        path = real_faces.write_scenario(args.terrain, real_faces.FACES[args.terrain.name], folder)[
+            0
+        ]
+        tables = tomllib.loads(path.read_text(encoding="utf-8"))
+        tables["joints"]["friction_deg"] = tables["terrain"]["friction_deg"] = scenes.FRICTION_DEG
+        tables["bridges"]["friction_deg"] = scenes.FRICTION_DEG
+        tables |= {"seed": args.seed, "runout": {"blocks": args.blocks}}
+    else:
+        moving, fixed = scenes.rockslide(args.blocks, args.seed)
+        tables = scenes.as_tables(moving, fixed) | {"runout": {}}
+    tables["runout"]["max_duration_s"] = args.duration
+    (folder / "scene.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
+    slope = build_slope(load_scenario(folder / "scene.toml"), for_runout=True)
+    model, facets = slope.model, slope.geometry.facets
+    own, owner, _ = block_meshes(model.shapes, model.blocks)
+    fans = [
+        (first, first + k, first + k + 1)
+        for first, count in zip(facets.starts, facets.counts, strict=True)
+        for k in range(1, count - 1 if args.terrain else 0)
     ]
-    back_m = -200 if blocks < 100_000 else -400
-    return moving, [
-        box((back_m, 10), (-150, 150), (-10, 0)) @ tilt,
-        box((-20, 250), (-150, 150), (-10, 0)),
-    ]
-
-
-def ours(moving, fixed, duration_s, threads, stiffening=1):
-    from scenarios.build.timeline import build_timeline
-    from scenarios.load import parse_scenario
-    from scenarios.runs.jobs import Job
-    from scenarios.verification.bench import blocks
-
-    def run(some, seconds):
-        settings = {"runout": {"max_duration_s": seconds, "stiffening": stiffening}}
-        scenario = parse_scenario(blocks(some, fixed, DENSITY_KG_M3, FRICTION_DEG) | settings)
-        return Job("runout", scenario, build_timeline(scenario)).run(threads)
-
-    run(moving[:1000], 0.25)  # compiles, or loads what was compiled
-    done = run(moving, duration_s)
-    summary = done.require("the rockslide")
-    return {
-        "seconds": summary["stepping_s"],
-        "travel_m": summary["centre_of_mass_travel_m"],
-        "lost": summary["blocks_lost"],
-        "overlap_m": summary["max_overlap_m"],
-        "steps": summary["duration_s"] / summary["step_s"],
-        "end": done.arrays["poses"][-1],
-    }
-
-
-def rapier(moving, fixed, duration_s, threads, tight=False):
-    import rapier3d as rp
-
-    world = rp.PhysicsWorld(gravity=[0, 0, -9.81])
-    world.set_num_threads(threads)
-    settings = world.integration_parameters
-    settings.dt, settings.normalized_prediction_distance = (
-        (1 / 120, 0.15) if tight else (1 / 30, 0.02)
+    np.savez(
+        folder / "scene.npz",
+        centres=model.solids.centre_m,
+        corners=np.einsum("vij,vj->vi", model.solids.axes[owner], own),
+        ends=np.cumsum(np.bincount(owner))[:-1],
+        fixed=fixed - slope.geometry.origin,
+        triangles=facets.corners[np.array(fans, int)],
+        density=model.density_kg_m3[0],
+        friction=math.tan(math.radians(scenes.FRICTION_DEG)),
+        duration_s=args.duration,
     )
-    (
-        settings.num_solver_iterations,
-        settings.num_internal_pgs_iterations,
-        settings.max_ccd_substeps,
-    ) = 4, 1, 1
-    settings.contact_softness = rp.SpringCoefficients(30, 10.0)
-    settings.static_contact_softness = rp.SpringCoefficients(60, 10.0)
-    settings.contact_recycling = settings.friction_in_bias_pass = True
-    handles, friction = [], math.tan(math.radians(FRICTION_DEG))
-    for n, corners in enumerate([*moving, *fixed]):
-        centre = corners.mean(axis=0)
-        body = rp.RigidBody.dynamic() if n < len(moving) else rp.RigidBody.fixed()
-        body = body.translation(tuple(centre)).gyroscopic_forces(True).can_sleep(False)
-        shape = rp.Collider.convex_hull((corners - centre).astype(np.float32))
-        handles.append(
-            world.add_body(body, [shape.density(DENSITY_KG_M3).friction(friction).restitution(0.0)])
-        )
-    began = time.perf_counter()
-    for _ in range(round(duration_s / settings.dt)):
-        world.step()
-    seconds = time.perf_counter() - began
-    end = np.array([[*world.rigid_bodies[handle].translation] for handle in handles[: len(moving)]])
-    volumes = [abs(np.linalg.det(corners[[1, 2, 4]] - corners[0])) for corners in moving]
-    travel = np.average(end - np.mean(moving, axis=1), axis=0, weights=volumes)
-    return {
-        "seconds": seconds,
-        "travel_m": np.linalg.norm(travel),
-        "lost": int((end[:, 2] < 0).sum()),
-    }
+    return slope
 
 
-def measured(engine, blocks, seed, *arguments):
-    process, peak, over = psutil.Process(), [0], threading.Event()
+def ours(name, slope, folder):
+    command = *ROCKBRIDGE, "runout", folder / "scene.toml", *OURS[name][1], "--out", folder / name
+    watched(*command, "--set", "runout.max_duration_s=0.01", stderr=subprocess.DEVNULL)  # compiles
+    peak = watched(*command, every_s=0.2, stderr=subprocess.DEVNULL)[1]
+    run = read_run(folder / name / "runout.h5")
+    end, steps = run.arrays["poses"][-1], run.summary["duration_s"] / run.summary["step_s"]
+    turns = Rotation.from_quat(end[:, 3:], scalar_first=True)
+    return run.summary["stepping_s"], peak, (end[:, :3] - slope.geometry.origin, turns), steps
 
-    def watch():
-        while not over.wait(0.2):
-            peak[0] = max(peak[0], process.memory_info().rss)
 
-    threading.Thread(target=watch, daemon=True).start()
-    result = engine(*scene(blocks, seed), *arguments)
-    over.set()
-    return result | {"megabytes": max(peak[0], process.memory_info().rss) / 1e6}
+def peer(name, slope, folder):
+    files = Path(__file__).with_name("peers.py"), name, folder / "scene.npz", folder / "end.npz"
+    peak = watched(PEERS[name][1], *files, every_s=0.2, stderr=subprocess.DEVNULL)[1]
+    with np.load(files[-1]) as end:
+        turns = Rotation.from_quat(end["poses"][:, 3:], scalar_first=True)
+        pose = end["poses"][:, :3], turns * Rotation.from_matrix(slope.model.solids.axes)
+        return float(end["seconds"]), peak, pose if end["whole"] else None, None
+
+
+def judged(model, centres, turns):
+    """The centre of mass's travel, the deepest overlap, and the blocks under the ground."""
+    travel = np.average(centres - model.solids.centre_m, axis=0, weights=model.mass_kg)
+    below, above = plumb(model.atlas, np.ascontiguousarray(centres))
+    lost = (above >= 0) & ((model.atlas.planes[above, 2] > 0) | (below < 0))
+    solver = Solver(model)
+    solver.blocks.motion[:-1, state.POSITION : state.POSITION + 3] = centres
+    solver.blocks.motion[:-1, state.ROTATION : state.ROTATION + 9] = turns.as_matrix().reshape(
+        -1, 9
+    )
+    solver.remove(lost | (below < 0))
+    return f"{np.linalg.norm(travel):.1f} | {100 * solver.deepest_overlap()[0]:.1f} | {lost.sum()}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--blocks", type=int, choices=GRIDS, default=2000)
+    parser.add_argument("--blocks", type=int, choices=list(scenes.GRIDS)[:-1], default=2000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--duration", type=float, default=15.0, help="simulated seconds")
-    parser.add_argument("--threads", type=int, default=1, help="also run ours on this many")
-    parser.add_argument("--tight", action="store_true", help="also run Rapier with small overlaps")
-    parser.add_argument("--stiffer", action="store_true", help="also run joints ten times stiffer")
-    parser.add_argument("--alone", action="store_true", help="leave Rapier out")
-    args = parser.parse_args()
-    runs = {
-        "Rapier, fast": (not args.alone, rapier, 1),
-        "rockbridge": (True, ours, 1),
-        f"rockbridge, {args.threads} threads": (args.threads > 1, ours, args.threads),
-        "rockbridge, stiffer": (args.stiffer, ours, 1, 10),
-        "Rapier, tight": (args.tight, rapier, 1, True),
-    }
-    print(
-        "| Engine | Seconds | Over the first | Travel, m | Final overlap, cm | Lost | Peak MB |\n"
-        + "|---" * 7
-        + "|"
-    )
-    results = {}
-    for name, (wanted, engine, *more) in runs.items():
-        if wanted:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                row = results[name] = pool.submit(
-                    measured, engine, args.blocks, args.seed, args.duration, *more
-                ).result()
-            ratio = row["seconds"] / next(iter(results.values()))["seconds"]
-            overlap = f"{100 * row['overlap_m']:.1f}" if "overlap_m" in row else ""
+    parser.add_argument("--terrain", type=Path, help=f"one of {', '.join(real_faces.FACES)}")
+    usual = ["rapier", "ours", "stiffer", "tight", "mujoco", "yade"]
+    parser.add_argument("--runs", nargs="+", choices=[*OURS, *PEERS], default=usual)
+    args, rows = parser.parse_args(), {}
+    print("| Engine | Seconds | Over the first | Travel, m | Final overlap, cm | Lost | Peak MB |")
+    print("|---" * 7 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        slope = prepare(args, Path(scratch))
+        for name in args.runs:
+            label, means = (OURS | PEERS)[name]
+            if not means or (args.terrain and name in ("mujoco", "yade")):
+                print(f"| {label} | {'takes no terrain here' if means else 'not installed'} |")
+                continue
+            rows[name] = (ours if name in OURS else peer)(name, slope, Path(scratch))
+            seconds, peak, pose, _ = rows[name]
+            ratio, rough = seconds / next(iter(rows.values()))[0], "~" * (pose is None)
+            verdict = judged(slope.model, *pose) if pose else " | | "
+            times = f"{rough}{seconds:.1f} | {rough}{ratio:.2f}"
+            print(f"| {label} | {times} | {verdict} | {peak / 1e6:.0f} |", flush=True)
+    if "ours" in rows:
+        (seconds, peak, pose, steps), blocks = rows["ours"], slope.model.blocks
+        print(f"\n{blocks} blocks: {1e9 * seconds / steps / blocks:.0f} ns a block and step")
+        print(f"{peak / blocks / 1e3:.1f} kB a block")
+        if "threads" in rows:
+            same = np.array_equal(pose[0], rows["threads"][2][0])
             print(
-                f"| {name} | {row['seconds']:.1f} | {ratio:.2f} | {row['travel_m']:.1f} | "
-                f"{overlap} | {row['lost']} | {row['megabytes']:.0f} |",
-                flush=True,
+                f"Two threads: {seconds / rows['threads'][0]:.2f} times as fast, same bits: {same}"
             )
-    alone = results["rockbridge"]
-    print(
-        f"\nrockbridge: {1e9 * alone['seconds'] / alone['steps'] / args.blocks:.0f} ns a block and "
-        "step"
-    )
-    if shared := results.get(f"rockbridge, {args.threads} threads"):
-        print(f"Threads give identical bits: {np.array_equal(alone['end'], shared['end'])}")
 
 
 if __name__ == "__main__":

@@ -79,5 +79,6 @@ def runout(scenario: Source, **options: Unpack[Options]) -> Result:
         )
         run = work.workshop.one(job, "Seconds", seconds)
         result = work.finish("runout", run.summary, run)
+        del run  # the exports read it back
         exports.write_exports(work.folder)
         return result

@@ -83,6 +83,27 @@ def creeping_slab(folder, days=240):
     }
 
 
+def quarry(folder, blocks):
+    """A jointed slab on a face of 50 degrees, over a floor with a road on it."""
+    x, y = np.meshgrid(np.arange(-40, 90, 2.0), np.arange(-50, 51, 2.0))
+    z = np.clip(-1.2 * x, 0, 30) + 0.2 * np.sin(y / 5)
+    np.savetxt(folder / "quarry.xyz", np.c_[x.ravel(), y.ravel(), z.ravel()])
+    sets = {"A": (40, 90), "B": (85, 0), "C": (60, 270)}
+    surface = {"point": [-5, 0, 6], "dip_deg": 40, "dip_direction_deg": 90}
+    return {
+        "rock": {"density_kg_m3": 2600},
+        "joints": {"friction_deg": 25},
+        "terrain": {"file": str(folder / "quarry.xyz"), "friction_deg": 30},
+        "joint_set": [
+            {"name": name, "dip_deg": dip, "dip_direction_deg": towards, "spacing_m": [0.8, 1.2]}
+            for name, (dip, towards) in sets.items()
+        ],
+        "slide": {"outline": [[-36, -8], [0, -10], [0, 10], [-36, 8]], "surface": surface},
+        "asset": [{"name": "road", "line": [[5, -40], [5, 40]]}],
+        "runout": {"blocks": blocks, "max_duration_s": 8},
+    }
+
+
 def write_toml(path, tables):
     path.write_text(tomli_w.dumps(tables), encoding="utf-8")
     return path

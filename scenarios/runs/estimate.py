@@ -20,7 +20,7 @@ from scenarios.schema.scenario import Scenario
 TRIAL_S, TRIAL_STEPS = 0.25, 2000  # whichever comes first
 START_S = 2.0  # to load the libraries and to save
 # Costs, in steps like those of the trial.
-CUTTING_STEPS, BRACKET_STEPS, SETTLING_STEPS, STEPS_PER_SHAKEN_S = 8000, 42_000, 5000, 2000
+CUTTING_STEPS, BRACKET_STEPS, SETTLING_STEPS, STEPS_PER_SHAKEN_S = 2500, 42_000, 5000, 2000
 FALLING_STEP = 3.3  # searches make a runout's step this much dearer
 RUNOUT_S = 35.0  # to come to rest
 SHAKEN_BLASTS = 5  # most of any others are skipped as harmless
@@ -35,12 +35,14 @@ def estimate_seconds(
     step_s = _timed_step_s(solver)
     creep = _creep_steps(scenario, timeline, slope, solver) if timeline.days else 0.0
     brackets = 1 + 0.6 * (bool(scenario.water) + bool(scenario.safety.seismic_coefficient))
-    cases = len(scenario.sweep.persistence.values())
+    cases, runout = scenario.sweep.count(), _runout_steps(scenario, slope)
+    of_case = {"fos": BRACKET_STEPS / 2, "simulate": creep, "runout": runout}
+    case = sum(of_case[stage] for stage in set(scenario.sweep.run or ("fos", "simulate")))
     steps = {
         "fos": brackets * BRACKET_STEPS,
         "simulate": creep,
-        "sweep": (BRACKET_STEPS / 2 + creep) * cases / min(workers or usable_cores(), cases),
-        "runout": _runout_steps(scenario, slope),
+        "sweep": case * cases / min(workers or usable_cores(), cases),
+        "runout": runout,
     }
     return {
         command: round(START_S + (CUTTING_STEPS + count) * step_s, 1) if count else None

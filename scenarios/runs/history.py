@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dem.joints import carried_points
+from dem.keeping import Keeper
 from dem.measures import Audit
 from dem.solver import Solver
 from dem.stages.creep import Programme, creep
@@ -52,6 +53,7 @@ def creep_run(
     timeline: Timeline,
     threads: int,
     day_done: Callable[[int], None] = lambda day: None,
+    keeper: Keeper | None = None,
 ) -> Run:
     slope = build_slope(scenario)
     solver, excavations = (
@@ -73,7 +75,7 @@ def creep_run(
         shortcuts=scenario.creep.shortcuts,
     )
     loading = build_loading(scenario, slope, timeline)
-    history = creep(solver, loading, programme, *locate_stations(scenario, slope), day_done)
+    history = creep(solver, loading, programme, *locate_stations(scenario, slope), day_done, keeper)
 
     along_mm, days = 1e3 * history.stations_m @ slope.direction, len(history.slip_m) - 1
     moved_m = max(history.slip_m[-1], history.leading_slip_m, history.inner_slip_m)

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +17,12 @@ from scenarios.build.slope import build_slope
 from scenarios.build.timeline import Timeline
 from scenarios.errors import InputError
 from scenarios.fingerprint import fingerprint, input_digests, input_files
+from scenarios.runs.checkpoint import Checkpoint
 from scenarios.runs.history import creep_run, shake_run
 from scenarios.runs.misgivings import geometry_warnings
 from scenarios.runs.runout import runout_run
 from scenarios.runs.safety import safety_run
+from scenarios.runs.shelf import Shelf
 from scenarios.schema.scenario import Scenario
 from scenarios.store import Run
 
@@ -43,7 +46,7 @@ _LABELS = {
 }
 _IGNORED: dict[Kind, set[str]] = {
     "fos": {"asset", "station", "blast", "blasting", "creep", "shake", "runout"},
-    "wet_fos": {"asset", "station", "blast", "blasting", "creep", "shake", "runout", "safety"},
+    "wet_fos": {"asset", "station", "blast", "blasting", "creep", "shake", "runout"},
     "creep": {"asset", "shake", "runout", "safety"},
     "shake": {"asset", "creep", "runout", "safety"},
     "runout": {"station", "blast", "blasting", "creep", "shake", "safety", "anchor", "surcharge"},
@@ -86,10 +89,10 @@ class Job:
         found = input_files(self.scenario)
         return [path for key, path in found if re.split(r"\W", key)[0] not in unread]
 
-    def attempt(self, threads: int = 1) -> Run:
+    def attempt(self, threads: int = 1, shelf: Shelf | None = None) -> Run:
         """As `run`, but for one of many: whatever goes wrong becomes the run's `failure`."""
         try:
-            run = self.run(threads)
+            run = self.run(threads, shelf)
             json.dumps(run.summary, allow_nan=False)
             return run
         except Exception as error:
@@ -99,25 +102,46 @@ class Job:
             ours = isinstance(error, InputError)
             return Run({"failure": cause if ours else f"{type(error).__name__}: {cause}"})
 
-    def run(self, threads: int = 1, tick: Callable[[int], None] = lambda done: None) -> Run:
-        """`tick` hears the days or the seconds simulated so far."""
+    def run(
+        self,
+        threads: int = 1,
+        shelf: Shelf | None = None,
+        tick: Callable[[int], None] = lambda done: None,
+    ) -> Run:
+        """`tick` hears the days or the seconds simulated so far. Checkpoints go on `shelf`."""
         arguments = self.scenario, self.timeline, threads
+        keeper = Checkpoint(shelf.checkpoint(self.name), self.files) if shelf else None
         try:
             match self.kind:
                 case "fos" | "wet_fos":
                     run = safety_run(*arguments, wet_only=self.kind == "wet_fos")
                 case "creep":
-                    run = creep_run(*arguments, tick)
+                    run = creep_run(*arguments, tick, keeper)
                 case "shake":
                     run = shake_run(*arguments)
                 case "runout":
-                    run = runout_run(*arguments, tick)
+                    run = runout_run(*arguments, tick, keeper)
         except UnstableError as error:
             run = Run({"failure": str(error)})
+        except MemoryError:
+            return Run({"failure": "it ran out of memory. Take fewer blocks"})
         # A sweep's cases may each have a geometry of their own.
         slope = build_slope(self.scenario, self.kind == "runout")
         run.summary["warnings"] = [*run.summary.get("warnings", ()), *geometry_warnings(slope)]
         return replace(run, settings=stored_settings(self.scenario))
+
+
+def most_blocks(jobs: Sequence[Job]) -> int:
+    """Of the job that asks for most, or 0 if neither it nor the next two can be built."""
+
+    def asked(job: Job) -> tuple[bool, int]:
+        finer = job.kind == "runout"
+        return finer, (finer and job.scenario.runout.blocks) or job.scenario.slide.blocks or 0
+
+    for job in sorted(jobs, key=asked, reverse=True)[:3]:
+        with suppress(InputError):
+            return build_slope(job.scenario, job.kind == "runout").model.blocks
+    return 0
 
 
 def stored_settings(scenario: Scenario) -> dict[str, Any]:

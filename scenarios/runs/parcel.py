@@ -11,7 +11,7 @@ from scenarios.folder import replacing
 from scenarios.runs.jobs import Job
 from scenarios.store import Run
 
-_ONE_AT_A_TIME = threading.Lock()  # a process keeps one built slope, whatever its threads
+_ONE_AT_A_TIME = threading.Lock()  # a worker's threads would only take turns, and fill its memory
 
 
 def pack_job(job: Job) -> bytes:

@@ -14,12 +14,12 @@ import psutil
 
 from dem import is_compiled
 from scenarios.build.slope import build_slope
-from scenarios.errors import InputError
-from scenarios.runs.jobs import Job
+from scenarios.runs.jobs import Job, most_blocks
+from scenarios.runs.shelf import Shelf
 from scenarios.runs.worker import serve
 from scenarios.store import Run
 
-WORKER_BYTES, BYTES_PER_BLOCK = 350e6, 60e3  # a trial of a safety factor holds three states
+WORKER_BYTES, BYTES_PER_BLOCK = 350e6, 40e3  # a trial of a safety factor holds three states
 MOST_ON_WINDOWS = 60  # it cannot wait on more pipes at once
 TRIES = 3  # of a job whose worker dies under it
 
@@ -30,33 +30,25 @@ def usable_cores() -> int:
 
 
 def results(
-    jobs: Sequence[Job], workers: int | None, threads: int
+    jobs: Sequence[Job], workers: int | None, threads: int, shelf: Shelf
 ) -> Generator[tuple[Job, Run], None, None]:
     """Each job with its run, as they end. One worker is this process itself."""
     workers = min(workers or _workers_for(jobs, threads), len(jobs))
     if workers == 1:
-        yield from ((job, job.attempt(threads)) for job in jobs)
+        yield from ((job, job.attempt(threads, shelf)) for job in jobs)
         return
     if not is_compiled():  # once here, and not in every worker
         with suppress(Exception):  # the job's own run will record it
             build_slope(jobs[0].scenario).solver(jobs[0].scenario).run(1)
     most = MOST_ON_WINDOWS if sys.platform == "win32" else workers
-    yield from _side_by_side(deque(jobs), min(workers, most), threads)
+    yield from _side_by_side(deque(jobs), min(workers, most), threads, shelf)
 
 
 def _workers_for(jobs: Sequence[Job], threads: int) -> int:
     """As many as the cores allow, and the memory if all ran the job that asks for most blocks."""
-
-    def asked(job: Job) -> tuple[bool, int]:
-        finer = job.kind == "runout"
-        return finer, (finer and job.scenario.runout.blocks) or job.scenario.slide.blocks or 0
-
-    blocks = 0
-    for job in sorted(jobs, key=asked, reverse=True)[:TRIES]:
-        with suppress(InputError):  # a case that cannot be built says nothing of the others' size
-            blocks = build_slope(job.scenario, job.kind == "runout").model.blocks
-            break
-    fitting = psutil.virtual_memory().available // (WORKER_BYTES + BYTES_PER_BLOCK * blocks)
+    fitting = psutil.virtual_memory().available // (
+        WORKER_BYTES + BYTES_PER_BLOCK * most_blocks(jobs)
+    )
     return max(min(usable_cores() // threads, int(fitting)), 1)
 
 
@@ -65,11 +57,12 @@ class _Worker:
 
     job: Job
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, shelf: Shelf) -> None:
+        self._means = threads, shelf
         # A forked process hangs once torch or OpenMP has run, so workers are spawned.
         context = multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
-        self.process = context.Process(target=serve, args=(far_end, threads), daemon=True)
+        self.process = context.Process(target=serve, args=(far_end,), daemon=True)
         # A spawned process runs its parent's script again, unless it cannot find one.
         script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
@@ -81,7 +74,7 @@ class _Worker:
     def begin(self, job: Job) -> None:
         self.job = job
         with suppress(OSError):  # it is dead, which `result` will find
-            self.pipe.send(job)
+            self.pipe.send((job, *self._means))
 
     def result(self) -> Run | None:
         """None if it has died."""
@@ -97,14 +90,14 @@ class _Worker:
 
 
 def _side_by_side(
-    waiting: deque[Job], workers: int, threads: int
+    waiting: deque[Job], workers: int, threads: int, shelf: Shelf
 ) -> Generator[tuple[Job, Run], None, None]:
     crew: dict[Any, _Worker] = {}
     deaths = Counter[str]()
     try:
         while waiting or crew:
             while waiting and len(crew) < workers:
-                worker = _Worker(threads)
+                worker = _Worker(threads, shelf)
                 crew[worker.pipe] = worker
                 worker.begin(waiting.popleft())
             for pipe in wait(list(crew), timeout=1):  # Windows hears Ctrl-C only between waits

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dem.geometry.shapes import block_meshes
+from dem.keeping import Keeper
 from dem.measures import share_quantile
 from dem.stages.runout import run_out
 from dem.stages.shaking import Damping
@@ -31,6 +32,7 @@ def runout_run(
     timeline: Timeline,
     threads: int,
     second_done: Callable[[int], None] = lambda s: None,
+    keeper: Keeper | None = None,
 ) -> Run:
     slope, settings = build_slope(scenario, for_runout=True), scenario.runout
     solver = dug_by(timeline.days, scenario, slope, timeline, threads)
@@ -43,11 +45,14 @@ def runout_run(
         settings.max_duration_s,
         mapped=scenario.terrain is not None,
         stiffening=settings.stiffening,
+        shortcuts=settings.shortcuts,
         launch=launch_of(scenario),
         second_done=second_done,
         after_search=tracks,
+        keeper=keeper,
     )
     passage, maps = tracks.results()
+    del solver, tracks  # the most memory of all
     volume_m3 = slope.model.solids.volume_m3 * released
     moving = (
         volume_m3 @ (runout.speeds_m_s[-1] > STRAGGLING_M_S) > STRAGGLING_SHARE * volume_m3.sum()

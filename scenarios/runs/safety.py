@@ -40,7 +40,7 @@ def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: b
     def on(day: int, water: Water, seismic: float = 0.0) -> tuple[Safety, dict[str, Any], Water]:
         solver, loads = dug_by(day, scenario, slope, timeline, threads), loading.loads(water, day)
         loads[:, :3] += np.outer(slope.model.mass_kg, seismic * GRAVITY_M_S2 * slope.outward)
-        return *_safety(slope, solver, loads, rough=wet_only), water
+        return *_safety(slope, solver, loads, wet_only, scenario.safety.shortcuts), water
 
     safety, checks, worst = min(
         (on(timeline.days, water) for water in waters), key=lambda found: found[0].factor
@@ -71,7 +71,9 @@ def safety_run(scenario: Scenario, timeline: Timeline, threads: int, wet_only: b
     return Run(summary, {"moving": safety.moving, "toppling": safety.toppling})
 
 
-def _safety(slope: Slope, solver: Solver, loads: Any, rough: bool) -> tuple[Safety, dict[str, Any]]:
+def _safety(
+    slope: Slope, solver: Solver, loads: Any, rough: bool, shortcuts: bool
+) -> tuple[Safety, dict[str, Any]]:
     solver.set_loads(loads)
     audit = Audit(solver)
     settle(solver, slope.joints)
@@ -84,4 +86,4 @@ def _safety(slope: Slope, solver: Solver, loads: Any, rough: bool) -> tuple[Safe
         "energy": audit.energy().summary(),
         "max_overlap_m": solver.deepest_overlap()[0],
     }
-    return factor_of_safety(solver, rough), checks
+    return factor_of_safety(solver, rough and shortcuts, gradual=not shortcuts), checks

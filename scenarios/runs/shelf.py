@@ -17,6 +17,9 @@ class Shelf:
     def path(self, name: str) -> Path:
         return self.folder / f"{name}.h5"
 
+    def checkpoint(self, name: str) -> Path:
+        return self.folder / f"{name}.npz"
+
     def stored(self, name: str) -> Run | None:
         """An earlier result. One that is damaged, or that failed, counts as none."""
         try:
@@ -28,6 +31,7 @@ class Shelf:
     def keep(self, name: str, run: Run) -> None:
         with replacing(self.path(name)) as partial:
             partial.write_bytes(encode(run))
+        self.checkpoint(name).unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

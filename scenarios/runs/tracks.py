@@ -14,6 +14,7 @@ from scenarios.schema.scenario import Scenario
 STRIDE = 0.25  # of its size: a block leaves a mark whenever it has gone this far
 FOOTPRINT = 0.62  # of its size: the radius of a ball of its volume
 LEAST_STEPS = 10  # between two looks, in which no block goes half its size
+ROLLING_STEPS = 50  # the same, where nothing is mapped and only the rolling share is wanted
 MARKS_PER_BATCH = 20_000
 LAYERS = ("energy_j", "speed_m_s", "height_m")
 
@@ -59,7 +60,7 @@ class Tracks:
         solver, xp = self._solver, self._xp
         if not every_block and solver.steps < self._next_step:
             return
-        self._next_step = solver.steps + LEAST_STEPS
+        self._next_step = solver.steps + (ROLLING_STEPS if self._marks is None else LEAST_STEPS)
         motion = solver.blocks.motion[:-1]
         position_m = motion[:, POSITION : POSITION + 3]
         gone_m, speed_m_s, spin_rad_s = (

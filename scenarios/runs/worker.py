@@ -8,13 +8,14 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 
-def serve(pipe: Connection, threads: int) -> None:
+def serve(pipe: Connection) -> None:
     """Leave Ctrl-C to the parent, and go when it goes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(pipe.recv().attempt(threads))
+            job, *means = pipe.recv()
+            pipe.send(job.attempt(*means))
 
 
 def _follow_parent() -> None:

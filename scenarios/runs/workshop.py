@@ -37,7 +37,7 @@ class Workshop:
         self._require_unchanged(job.files)
         if (run := self.shelf.stored(job.name)) is None:
             with progress(label, ticks) as show:
-                run = job.run(self.threads or _threads_for(job), show)
+                run = job.run(self.threads or _threads_for(job), self.shelf, show)
                 show(ticks)
             self._keep(job, run)
         run.require(f"{job.scenario.source}: the run")
@@ -60,8 +60,9 @@ class Workshop:
     def _results(self, jobs: Sequence[Job]) -> Generator[tuple[Job, Run], None, None]:
         """Every way of running yields each job once, as it ends, and stops when it is closed."""
         if self.scheduler:
-            return cluster.results(jobs, self.scheduler, self.workers, self.threads or 1)
-        return processes.results(jobs, self.workers, self.threads or 1)
+            yield from cluster.results(jobs, self.scheduler, self.workers, self.threads or 1)
+            return
+        yield from processes.results(jobs, self.workers, self.threads or 1, self.shelf)
 
     def _keep(self, job: Job, run: Run) -> None:
         self._require_unchanged(job.files)

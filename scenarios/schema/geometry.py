@@ -21,7 +21,7 @@ from scenarios.schema.values import (
 )
 from scenarios.section import Section
 
-MAX_BLOCKS = 300_000
+MAX_BLOCKS, MAX_GIVEN_BLOCKS = 2_000_000, 300_000
 BlockCount = Annotated[int, Field(ge=1, le=MAX_BLOCKS, strict=True)]
 Ring = Annotated[tuple[Plan, ...], Field(min_length=3, max_length=10_000)]
 

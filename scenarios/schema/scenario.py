@@ -6,7 +6,7 @@ from pydantic import Field
 
 from scenarios.errors import InputError
 from scenarios.schema.geometry import (
-    MAX_BLOCKS,
+    MAX_GIVEN_BLOCKS,
     Alternative,
     Asset,
     Block,
@@ -38,6 +38,8 @@ class Safety(Section):
 
     seismic_coefficient: Number = Field(default=0.0, ge=0, le=2)
     """A horizontal force of this times the weight, out of the slope, for `fos_seismic`."""
+    shortcuts: bool = True
+    """Stride and bisect. Off, the strengths are lowered 0.4% at a time, which is far slower."""
 
 
 class Creep(Section):
@@ -115,6 +117,8 @@ class Runout(Section):
     """A drag F = -eta v on each block, with eta this times its mass. At 0, rock falls at g."""
     stiffening: Number = Field(default=1.0, ge=0.1, le=10_000)
     """Multiplies the joints' capped stiffness, to show that it is enough. Time goes as its root."""
+    shortcuts: bool = True
+    """Search every sixth step, and only pairs that could have changed. Off, it is far slower."""
     members: int = Field(default=6, ge=3, le=1000)
     """Runs in the ensemble from which a back-analysis gives its runout."""
     friction_range_deg: Number = Field(default=4.0, ge=0, le=20)
@@ -145,7 +149,7 @@ class Scenario(Section):
     fault: tuple[Fault, ...] = Field(default=(), max_length=100)
     slide: Slide = Slide()
     alternative: tuple[Alternative, ...] = ()
-    block: tuple[Block, ...] = Field(default=(), max_length=MAX_BLOCKS)
+    block: tuple[Block, ...] = Field(default=(), max_length=MAX_GIVEN_BLOCKS)
     station: tuple[Station, ...] = Field(default=(), max_length=1000)
     monitoring: Monitoring = Monitoring()
     calendar: Calendar = Calendar()

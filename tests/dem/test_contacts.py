@@ -83,20 +83,27 @@ def test_the_fast_search_finds_every_overlap_that_brute_force_does():
     assert all(checked)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_overlap_depth_agrees_with_a_search_of_all_axes(seed):
+@pytest.mark.parametrize("shallow", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_overlap_depth_agrees_with_a_search_of_all_axes(seed, shallow):
     rng = np.random.default_rng(seed)
     shapes = [rng.uniform(-1, 1, (12, 3)) + 9 * n for n in range(2)]
     slope, solver = built(blocks(shapes, [], 2600, 30))
     solver.position_m[1] = solver.position_m[0] + rng.normal(0, 0.4, 3)
-    solver.remove(np.zeros(2, bool))  # which lists the pairs again
     own, owner, triangles = block_meshes(slope.model.shapes, 2)
     points = np.einsum("vij,vj->vi", solver.rotation[owner], own) + solver.position_m[owner]
     edges = (points[triangles] - points[np.roll(triangles, 1, axis=1)]).reshape(-1, 3)
     axes = np.cross(edges[:, None], edges).reshape(-1, 3)
     axes = axes[np.linalg.norm(axes, axis=1) > 1e-9]
-    along = points @ (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T
-    depth_m = (along[owner == 0].max(axis=0) - along[owner == 1].min(axis=0)).min()
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    along = points @ axes.T
+    depths_m = along[owner == 0].max(axis=0) - along[owner == 1].min(axis=0)
+    if shallow:  # where the search leaves most edges out
+        way = axes[depths_m.argmin()] * (depths_m.min() - 0.02)
+        solver.position_m[1] += way
+        depths_m -= axes @ way
+    depth_m = depths_m.min()
+    solver.remove(np.zeros(2, bool))  # which lists the pairs again
     assert solver.deepest_overlap()[0] == pytest.approx(max(depth_m, 0), abs=1e-6)
 
 

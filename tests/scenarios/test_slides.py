@@ -300,7 +300,7 @@ def test_earthwork_and_ground_zone_on_a_survey(tmp_path):
         ({"outline": [[0, 0], [9, 9], [9, 0], [0, 9]]}, "slide.outline: its sides cross"),
         ({"outline": [[0, 0], [900, 0], [900, 30]]}, "slide.outline: the terrain has no heights"),
         ({"terrain": {"cut": CUT, "crs": "EPSG:4326"}}, "terrain.crs: WGS 84 is not in metres"),
-        ({"blocks": 10**7}, "slide.blocks: .*300000"),
+        ({"blocks": 10**7}, "slide.blocks: .*2000000"),
         ({"joint_set": [SETS[0] | {"spacing_m": [1e-9, 2]}]}, r"joint_set\[1\].spacing_m"),
     ],
 )

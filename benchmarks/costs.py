@@ -1,0 +1,188 @@
+"""What the engine's other jobs cost, each against a yardstick from the same run.
+
+    python benchmarks/costs.py [start] [creep] [cutting] [growth]
+
+`growth` takes about half an hour.
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import scenes
+import tomli_w
+from watch import ROCKBRIDGE, watched
+
+from dem import state
+from dem.kernels.flags import kernel
+from dem.kernels.lanes import load, root
+from dem.kernels.vec import (
+    add,
+    along,
+    cross,
+    dot,
+    packed,
+    row,
+    scale,
+    set_packed,
+    sub,
+    summed,
+    turn,
+)
+from dem.solver import STATIC
+from dem.stages.statics import settle
+from scenarios.build.slope import build_slope
+from scenarios.build.timeline import build_timeline
+from scenarios.load import load_scenario
+from scenarios.runs.jobs import Job
+from scenarios.store import read_run
+from scenarios.verification.bench import on_incline
+
+QUIET = {"stderr": subprocess.DEVNULL}
+
+
+def timed(work, *arguments, repeats=1):
+    seconds = []
+    for _ in range(repeats):
+        began_s = time.perf_counter()
+        result = work(*arguments)
+        seconds.append(time.perf_counter() - began_s)
+    return min(seconds), result
+
+
+def start(folder):
+    fresh = QUIET | {"env": os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}}
+    for label, scenario in (("First", "quarry-wedge"), ("Warm", "quarry-wedge")):
+        seconds = watched(*ROCKBRIDGE, "fos", scenario, "--out", folder / label, **fresh)[0]
+        print(f"{label} `fos {scenario}`: {seconds:.1f} s")
+    wedge = np.array([[0, 0, 0], [-20, 15, 15], [-20, -15, 15], [-35, 0, 15.0]])
+    tables = on_incline(30, 35)
+    walls = [np.vstack([wedge[[0, k, 3]], wedge[[0, k, 3]] - [0, 0, 5]]) for k in (1, 2)]
+    tables["block"] = [{"vertices": v.tolist(), "fixed": v is not wedge} for v in (wedge, *walls)]
+    tables.pop("station", None)
+    (folder / "wedge.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
+    for n in range(2):
+        seconds = watched(
+            *ROCKBRIDGE, "fos", folder / "wedge.toml", "--out", folder / str(n), **fresh
+        )[0]
+    print(f"Warm `fos` of one wedge: {seconds:.1f} s")
+    print(f"`--help`: {min(watched(*ROCKBRIDGE, '--help')[0] for _ in range(3)):.2f} s")
+
+
+@kernel
+def bare_forces(motion, bodies, points, loads, step_s):
+    """The least that a contact of four points can be: springs, a dashpot and Coulomb slip."""
+    for c in range(len(bodies)):
+        a, b = np.uint32(bodies[c, 0]), np.uint32(bodies[c, 1])
+        frame_a, frame_b = state.rotation(motion, a), state.rotation(motion, b)
+        normal, area = turn(frame_a, row(points, c, 40)), load(points, c, 36)
+        arm_a, arm_b = turn(frame_a, packed(points, c, 0)), turn(frame_b, packed(points, c, 12))
+        gap = dot(normal, add(sub(row(motion, b, 0), row(motion, a, 0)), sub(arm_b, arm_a)))
+        turning = sub(cross(row(motion, b, 6), arm_b), cross(row(motion, a, 6), arm_a))
+        velocity = add(sub(row(motion, b, 3), row(motion, a, 3)), turning)
+        push = max(area * (gap * -points[c, 43] - dot(velocity, normal) * points[c, 47]), 0.0)
+        shear = along(packed(points, c, 24), velocity, area * (points[c, 44] * -step_s))
+        shear = sub(shear, scale(normal, dot(shear, normal)))
+        strength = area * points[c, 45] + push * points[c, 46]
+        shear = scale(shear, min(strength / root(dot(shear, shear) + 1e-30), 1.0))
+        set_packed(points, c, 24, shear)
+        forces = along(shear, normal, push)
+        force, on_a, on_b = (
+            summed(forces),
+            summed(cross(arm_a, forces)),
+            summed(cross(arm_b, forces)),
+        )
+        for k in range(3):
+            loads[a, k], loads[a, 3 + k] = loads[a, k] - force[k], loads[a, 3 + k] - on_a[k]
+            loads[b, k], loads[b, 3 + k] = loads[b, k] + force[k], loads[b, 3 + k] + on_b[k]
+
+
+def creep(folder):
+    for blocks in (240, 2000):
+        scenario = load_scenario("fengning", [f"slide.blocks={blocks}", "slide.persistence=0.98"])
+        slope = build_slope(scenario)
+        solver = slope.solver(scenario)
+        frequency = settle(solver, slope.joints)
+        solver.set_materials(solver.materials, 100.0)
+        solver.set_loads(np.ones((slope.model.blocks, 6)))
+        solver.begin(STATIC._replace(drag_per_s=frequency, mean_per_s=frequency / 2), scaled=True)
+        bodies = solver.contacts.bodies[solver.contacts.bodies[:, 0] >= 0]
+        motion, points = solver.blocks.motion.copy(), state.aligned(len(bodies), 48)
+        points[:] = np.random.default_rng(0).random(points.shape)
+        arguments = motion, bodies, points, np.zeros((len(motion), 6)), 1e-3
+        bare_s = (
+            timed(bare_forces, *arguments, repeats=200)[0]
+            - timed(bare_forces, motion, bodies[:0], *arguments[2:], repeats=200)[0]
+        )
+        step_s = timed(solver.run, 500, repeats=5)[0] / 500
+        print(
+            f"Fengning in {slope.model.blocks} blocks: a whole creep step "
+            f"{1e9 * step_s / len(bodies):.0f} ns a contact, the bare loop "
+            f"{1e9 * bare_s / len(bodies):.0f} ns, {step_s / bare_s:.2f} times"
+        )
+    scenario = load_scenario("fengning", ["slide.persistence=0.98"])
+    timeline = build_timeline(scenario)
+    for label, kind, changes in (
+        (f"{timeline.days} days of creep", "creep", {"creep.shortcuts": False}),
+        ("Its safety factor", "wet_fos", {"safety.shortcuts": False}),
+    ):
+        build_slope(scenario)
+        (fast_s, fast), (slow_s, slow) = (
+            timed(Job(kind, case, timeline).run) for case in (scenario, scenario.changed(changes))
+        )
+        key = "fos" if "fos" in fast.summary else "surface_slip_mm"
+        print(
+            f"{label}: {fast_s:.1f} s, {key} {fast.summary[key]:.4g}; without shortcuts "
+            f"{slow_s:.1f} s, {slow.summary[key]:.4g}"
+        )
+
+
+def cutting(folder):
+    build_slope(load_scenario("fengning"))  # so that nothing compiles below
+    scenario = load_scenario("fengning", ["slide.blocks=100000"])
+    seconds, slope = timed(build_slope, scenario)
+    solver = slope.solver(scenario)
+    solver.begin(STATIC, scaled=True)
+    step_s = timed(solver.run, 20, repeats=2)[0] / 20
+    print(
+        f"Building Fengning in {slope.model.blocks} blocks: {seconds:.1f} s, or "
+        f"{seconds / step_s:.0f} of its steps, without any search"
+    )
+
+
+def growth(folder):
+    costs_s = []
+    for blocks in (2000, 2000, 128_000):  # the first also compiles
+        tables = scenes.as_tables(*scenes.rockslide(blocks)) | {"runout": {"max_duration_s": 15}}
+        (folder / "scene.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
+        out = folder / str(len(costs_s))
+        peak = watched(
+            *ROCKBRIDGE, "runout", folder / "scene.toml", "--threads", 1, "--out", out, every_s=0.2
+        )[1]
+        summary = read_run(out / "runout.h5", arrays=False).summary
+        costs_s.append(summary["stepping_s"] * summary["step_s"] / summary["duration_s"] / blocks)
+        print(
+            f"{blocks} blocks: {summary['stepping_s']:.0f} s, "
+            f"{1e9 * costs_s[-1]:.0f} ns a block and step, "
+            f"{peak / blocks / 1e3:.1f} kB a block, {summary['blocks_lost']} lost, "
+            f"overlap {100 * summary['max_overlap_m']:.1f} cm",
+            flush=True,
+        )
+    print(f"{costs_s[2] / costs_s[1]:.2f} times the cost of a block and step")
+
+
+def main():
+    studies = {study.__name__: study for study in (start, creep, cutting, growth)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("studies", nargs="*", default=list(studies))
+    for name in parser.parse_args().studies:
+        with tempfile.TemporaryDirectory() as folder:
+            studies[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()

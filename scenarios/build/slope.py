@@ -1,5 +1,6 @@
 """A scenario's slope, built: its blocks, its joints and where things on it are."""
 
+import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,7 +8,6 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from dem.cores import Cores
 from dem.geometry.atlas import plumb
 from dem.geometry.ground import join
 from dem.joints import Joints, find_joints, sliding_direction
@@ -17,6 +17,7 @@ from dem.model import Model, assemble
 from dem.solver import Solver
 from scenarios.build.earthworks import with_ground_zones
 from scenarios.build.given import fixed_ground, place_blocks
+from scenarios.build.processor import processor_for
 from scenarios.build.slide import Geometry, cut_slide
 from scenarios.build.strengths import Catalogue
 from scenarios.build.terrain import Array, Raster, map_raster
@@ -72,7 +73,7 @@ class Slope:
 
     def solver(self, scenario: Scenario, threads: int = 1) -> Solver:
         model = replace(self.model, materials=self.materials(scenario))
-        return Solver(model, Cores(model, threads))
+        return Solver(model, processor_for(scenario, model, threads))
 
     def locate(self, position: tuple[float, ...]) -> tuple[int, Array]:
         """The block that a point of the site is on (else their count), and its local place."""
@@ -116,6 +117,7 @@ class Slope:
 
 
 _built: dict[bool, tuple[str, Slope]] = {}  # the last of each kind, since a sweep's runs share one
+_building = threading.Lock()
 
 
 def build_slope(scenario: Scenario, for_runout: bool = False) -> Slope:
@@ -128,9 +130,10 @@ def build_slope(scenario: Scenario, for_runout: bool = False) -> Slope:
         terrain and terrain.model_dump(exclude={"friction_deg"}),
         for_runout and scenario.runout.blocks,
     )
-    if for_runout not in _built or _built[for_runout][0] != key:
-        _built[for_runout] = key, _build(scenario, for_runout)
-    return _built[for_runout][1]
+    with _building:
+        if for_runout not in _built or _built[for_runout][0] != key:
+            _built[for_runout] = key, _build(scenario, for_runout)
+        return _built[for_runout][1]
 
 
 def _build(scenario: Scenario, for_runout: bool) -> Slope:

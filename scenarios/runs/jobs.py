@@ -124,7 +124,9 @@ class Job:
         except UnstableError as error:
             run = Run({"failure": str(error)})
         except MemoryError:
-            return Run({"failure": "it ran out of memory. Take fewer blocks"})
+            return Run(
+                {"failure": f"the {self.scenario.device} ran out of memory. Take fewer blocks"}
+            )
         # A sweep's cases may each have a geometry of their own.
         slope = build_slope(self.scenario, self.kind == "runout")
         run.summary["warnings"] = [*run.summary.get("warnings", ()), *geometry_warnings(slope)]

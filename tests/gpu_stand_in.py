@@ -56,7 +56,7 @@ def install():
     one, nothing = numba.njit(lambda axes: 1), numba.njit(lambda: None)
     cuda = module(
         "numba.cuda",
-        jit=lambda **options: Kernel,
+        jit=lambda function, **options: Kernel(function),
         grid=numba.njit(lambda axes: 0),
         gridsize=one,
         cg=module("cg", this_grid=nothing),

@@ -24,7 +24,10 @@ from dem.stepping import move_blocks, search_is_due
 
 THREADS = 128  # of a thread block
 _wide: Any = np.int64  # the kernels count in 64 bits, and the tables in 32
-gpu_kernel: Callable[[Callable[..., None]], Any] = cuda.jit(cache=True, launch_bounds=THREADS)
+
+
+def gpu_kernel(function: Callable[..., None]) -> Any:
+    return cuda.jit(function, cache=True, launch_bounds=THREADS, lto=False)
 
 
 @overload(deposit, target="cuda", jit_options=INLINED, strict=False)

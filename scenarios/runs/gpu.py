@@ -11,6 +11,7 @@ from scenarios.runs.shelf import Shelf
 from scenarios.store import Run
 
 BYTES_PER_BLOCK = 40e3  # a trial of a safety factor holds three states
+USABLE = 0.8  # of the free memory: the driver takes some for the threads' scratch
 
 
 def results(
@@ -18,7 +19,7 @@ def results(
 ) -> Generator[tuple[Job, Run], None, None]:
     """Each job with its run, as they end."""
     card, stop, waiting = gpu_for(jobs[0].scenario), threading.Event(), iter(jobs)
-    fitting = max(int(card.free_bytes() / BYTES_PER_BLOCK / max(most_blocks(jobs), 1)), 1)
+    fitting = max(int(card.free_bytes() * USABLE / BYTES_PER_BLOCK / max(most_blocks(jobs), 1)), 1)
     sharers = min(workers or fitting, card.MOST_SHARERS, len(jobs))
 
     def attempt(job: Job) -> tuple[Job, Run]:

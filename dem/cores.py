@@ -9,7 +9,7 @@ import numpy as np
 from dem import state as s
 from dem import threads
 from dem.contact.axes import SCRATCH_ROWS, scratch_columns
-from dem.contact.pairs import bounds, grid_frame, list_pairs, sort_into_grid
+from dem.contact.pairs import bounds, grid_frame, in_shares, list_pairs, sort_into_grid
 from dem.contact.search import mark_blocks, refresh_pairs
 from dem.contact.slots import grant_slots, link_contacts, repack
 from dem.contact.stiffness import measure_strain
@@ -29,7 +29,7 @@ class Cores:
     def __init__(self, model: Model, thread_count: int = 1) -> None:
         most = min(numba.config.NUMBA_NUM_THREADS, model.blocks // BLOCKS_PER_THREAD, MOST_PARTS)
         self._model, self.parts = model, max(min(thread_count, most), 1)
-        self._sums, self._spare = empty_sums(model, self.parts), s.empty_pairs(model.blocks, 0)
+        self._sums = empty_sums(model, self.parts)
         self._places = np.zeros((self.parts, len(model.shapes.spans)), np.int32)
         work = s.aligned(self.parts * SCRATCH_ROWS, scratch_columns(model.shapes))
         self._work = work.reshape(self.parts, SCRATCH_ROWS, -1)
@@ -64,20 +64,20 @@ class Cores:
         self, blocks: s.Blocks, old: s.Pairs, contacts: s.Contacts, skin_m: float
     ) -> s.Pairs:
         count, (low, high) = self._model.blocks, map(np.array, bounds(blocks))
-        grid, room = sort_into_grid(blocks, grid_frame(low, high, skin_m, count)), 1
+        grid = sort_into_grid(blocks, grid_frame(low, high, skin_m, count))
+        firsts = np.arange(self.parts + 1) * count // self.parts
+        pairs, reached = in_shares(old, self.parts, grow=False), firsts[:-1].copy()
         while True:
-            if len(self._spare.ids) // self.parts < room:
-                self._spare = s.empty_pairs(count, (room * 17 // 16 + 8) * self.parts)
-            arguments = blocks, grid, self._model.atlas, old, self._spare, skin_m, self._places
+            arguments = blocks, grid, self._model.atlas, pairs, skin_m, self._places, reached
             if self.parts > 1:
-                room = threads.list_pairs_threaded(*arguments, self.parts)
+                threads.list_pairs_threaded(*arguments)
             else:
-                room = list_pairs(*arguments, 0, 1)
-            if room <= len(self._spare.ids) // self.parts:
+                list_pairs(*arguments, 0)
+            if (reached == firsts[1:]).all():
                 break
-        new, self._spare = self._spare, old
-        repack(new, contacts, blocks.flags)
-        return new
+            pairs = in_shares(pairs, self.parts, grow=True)
+        repack(pairs, contacts, blocks.flags)
+        return pairs
 
     def refresh(
         self, blocks: s.Blocks, pairs: s.Pairs, contacts: s.Contacts, table: Array, dials: s.Dials

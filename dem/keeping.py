@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from dem.kernels.vec import Array
+from dem.state import aligned
 
 Snapshot = Mapping[str, Array]
 
@@ -66,4 +67,8 @@ def _restored(value: Any, path: str, snapshot: Snapshot) -> Any:
     kept = np.asarray(snapshot[path])
     if isinstance(value, list):
         return list(kept)
+    if kept.ndim == 2 and kept.dtype == float and isinstance(value, np.ndarray):
+        table = aligned(*kept.shape)  # as the solver's were, or they would be slower to read
+        table[:] = kept
+        return table
     return np.asarray(kept, like=value) if np.ndim(value) else kept.item()

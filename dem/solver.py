@@ -123,7 +123,8 @@ class Solver:
         With true masses and true stiffness, `dials.step_s` is only the longest step allowed.
         """
         if any(getattr(dials, name) != getattr(self.dials, name) for name in _SHAPE_CONTACTS):
-            self.contacts.seen[:, s.REACH] = self.pairs.memory[:, s.ALLOWANCE] = -np.inf
+            self.contacts.seen[: int(self.contacts.link_start[-1]), s.REACH] = -np.inf
+            self.pairs.memory[: int(self.pairs.spans[-1, 1]), s.ALLOWANCE] = -np.inf
         self.dials, self._scaled, self._cap_step_s = dials, scaled, cap_step_s
         self._longest_step_s, self.time_s, self.shaking = dials.step_s, 0.0, STILL
         self.stop()

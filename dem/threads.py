@@ -77,20 +77,15 @@ def list_pairs_threaded(
     blocks: Blocks,
     grid: Grid,
     atlas: Atlas,
-    old: Pairs,
-    new: Pairs,
+    pairs: Pairs,
     skin_m: float,
     places: Array,
-    parts: int,
-) -> int:
+    reached: Array,
+) -> None:
     frame, start, members, spheres = grid
-    needs = np.empty(parts, np.int64)
-    for part in prange(parts):
+    for part in prange(len(reached)):
         bins = Grid(frame, start, members, spheres)
-        needs[part] = list_pairs(
-            blocks, bins, atlas, old, new, skin_m, places, _signed(part), parts
-        )
-    return int(max(needs))
+        list_pairs(blocks, bins, atlas, pairs, skin_m, places, reached, _signed(part))
 
 
 @threaded

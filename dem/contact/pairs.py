@@ -20,9 +20,11 @@ from dem.state import (
     SLOT,
     Blocks,
     Pairs,
+    empty_pairs,
 )
 
 CELL = 1.8  # of the skin
+PAIRS_PER_BLOCK = 32  # in loose rock
 
 
 class Grid(NamedTuple):
@@ -181,31 +183,72 @@ def list_pairs(
     blocks: Blocks,
     grid: Grid,
     atlas: Atlas,
-    old: Pairs,
-    new: Pairs,
+    pairs: Pairs,
     skin_m: float,
     places: Array,
+    reached: Array,
     part: int,
-    parts: int,
-) -> int:
-    """List the pairs of one part of the blocks, in that part's share of `new`.
+) -> None:
+    """List the pairs of one part's blocks anew, from block `reached[part]` on, within its share.
 
-    Pairs that were in `old` keep what is known of them. Returns the room that the part needs.
+    The new list grows behind the old one, which is pushed ahead whenever they meet, since two lists
+    would be a quarter of the memory. Where the share is full, `reached` tells how far it got.
     """
-    (begin, stop), (used, limit) = (
-        share(len(new.spans), part, parts),
-        share(len(new.ids), part, parts),
+    spans, ids, i = pairs.spans, pairs.ids, reached[part]
+    (begin, stop), (low, limit) = (
+        share(len(spans), part, len(reached)),
+        share(len(ids), part, len(reached)),
     )
-    start = used
-    for i in range(begin, stop):
-        first, end = get(old.spans, i, 0), get(old.spans, i, 1)
+    used = spans[i - 1, 1] if i > begin else low
+    while i < stop:
+        first, end, top = get(spans, i, 0), get(spans, i, 1), get(spans, stop - 1, 1)
+        listed = (
+            find_near(blocks, grid, atlas, skin_m, i, ids, used, first - 1)
+            if used < first
+            else used
+        )
+        if listed >= first:
+            way = listed - first + (top - low) // 16 + 64
+            if top + way > limit:
+                break
+            _push(pairs, i, stop, way)
+            continue
         for p in range(first, end):
-            store(places, part, get(old.ids, p, OTHER), p)
-        listed = find_near(blocks, grid, atlas, skin_m, i, new.ids, used, limit - 1)
-        new.spans[i, 0], new.spans[i, 1] = used, listed
-        for q in range(used, listed if listed < limit else used):
-            p = get(places, part, get(new.ids, q, OTHER))
-            known = first <= p < end and get(old.ids, p, OTHER) == get(new.ids, q, OTHER)
-            inherit(blocks, atlas, old, new, i, p if known else -1, q)
-        used = listed
-    return used - start + 1
+            store(places, part, get(ids, p, OTHER), p)
+        for q in range(used, listed):
+            p = get(places, part, get(ids, q, OTHER))
+            known = first <= p < end and get(ids, p, OTHER) == get(ids, q, OTHER)
+            inherit(blocks, atlas, pairs, pairs, i, p if known else -1, q)
+        spans[i, 0], spans[i, 1] = used, listed
+        used, i = listed, i + 1
+    reached[part] = i
+
+
+@inline
+def _push(pairs: Pairs, first: int, end: int, way: int) -> None:
+    """Move the pairs of blocks `first` to `end` so many rows on."""
+    for p in range(pairs.spans[end - 1, 1] - 1, pairs.spans[first, 0] - 1, -1):
+        for column in range(2):
+            store(pairs.ids, p + way, column, get(pairs.ids, p, column))
+        for column in range(4):
+            store(pairs.memory, p + way, column, get(pairs.memory, p, column))
+    for i in range(first, end):
+        pairs.spans[i, 0] += way
+        pairs.spans[i, 1] += way
+
+
+def in_shares(pairs: Pairs, parts: int, grow: bool) -> Pairs:
+    """The pairs with each part's in its own share of the rows: copied if not so, or to `grow`."""
+    firsts = np.arange(parts + 1) * len(pairs.spans) // parts
+    lows, highs = pairs.spans[firsts[:-1], 0], pairs.spans[firsts[1:] - 1, 1]
+    limits = np.arange(parts + 1) * len(pairs.ids) // parts
+    if not grow and (lows >= limits[:-1]).all() and (highs < limits[1:]).all():
+        return pairs
+    # Rows that are never used take no memory.
+    room = 2 * int(max(*(highs - lows), limits[1] * grow, PAIRS_PER_BLOCK * firsts[1]))
+    new = empty_pairs(len(pairs.spans), room * parts)
+    for part, (low, high) in enumerate(zip(lows, highs, strict=True)):
+        own, rows = slice(*firsts[part : part + 2]), slice(part * room, part * room + high - low)
+        new.spans[own] = pairs.spans[own] + (part * room - low)
+        new.ids[rows], new.memory[rows] = pairs.ids[low:high], pairs.memory[low:high]
+    return new

@@ -9,13 +9,14 @@ from scenarios.build.earthworks import with_earthworks
 from scenarios.build.slide import Geometry, plane_of
 from scenarios.build.strengths import Catalogue, Kind
 from scenarios.build.terrain import Array, read_ground
+from scenarios.schema.geometry import Block
 from scenarios.schema.scenario import Scenario
 
 IN_PLANE_M, PARALLEL = 0.005, 0.9999
 
 
 def place_blocks(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> Geometry:
-    points = np.concatenate([block.vertices for block in scenario.block if not block.fixed])
+    points = np.concatenate([_corners(block) for block in scenario.block if not block.fixed])
     origin = np.append(np.round(points.mean(axis=0)[:2]), 0.0)
     moving = _hulls(scenario, origin, fixed=False)
     inner = catalogue.number(Kind("inner"))
@@ -35,7 +36,7 @@ def place_blocks(scenario: Scenario, catalogue: Catalogue, for_runout: bool) -> 
             on_fault = (off_m < IN_PLANE_M) & (facets.materials == SURFACE)
             facets.materials[on_fault] = catalogue.number(Kind("surface", fault))
     if scenario.terrain:
-        smallest_m = min(np.ptp(block.vertices, axis=0).max() for block in scenario.block)
+        smallest_m = min(np.ptp(_corners(block), axis=0).max() for block in scenario.block)
         ground = read_ground(scenario, points[:, :2], origin, smallest_m / 2, for_runout)
         ground = ground._replace(heights=with_earthworks(scenario, ground.heights, origin))
         facets = join([facets, dig(ground.heights, [], catalogue.number(Kind("terrain")))])
@@ -48,12 +49,16 @@ def fixed_ground(scenario: Scenario, origin: Array, moving: list[Array], materia
     return expose(fixed, moving, SURFACE, material) if fixed else join([])
 
 
+def _corners(block: Block) -> Array:
+    return np.reshape(block.vertices, (-1, 3))
+
+
 def _hulls(scenario: Scenario, origin: Array, fixed: bool) -> list[Array]:
     hulls = []
     for n, block in enumerate(scenario.block, 1):
         if block.fixed != fixed:
             continue
-        vertices, key = np.array(block.vertices) - origin, f"block[{n}].vertices"
+        vertices, key = _corners(block) - origin, f"block[{n}].vertices"
         if np.abs(vertices).max() > REACH_M / 2:
             raise scenario.error(
                 key, f"they are over {REACH_M / 2000:g} km from the rest. Check them"

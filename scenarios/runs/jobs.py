@@ -111,6 +111,8 @@ class Job:
         """`tick` hears the days or the seconds simulated so far. Checkpoints go on `shelf`."""
         arguments = self.scenario, self.timeline, threads
         keeper = Checkpoint(shelf.checkpoint(self.name), self.files) if shelf else None
+        # A sweep's cases may each have a geometry of their own.
+        warnings = geometry_warnings(build_slope(self.scenario, self.kind == "runout"))
         try:
             match self.kind:
                 case "fos" | "wet_fos":
@@ -127,9 +129,7 @@ class Job:
             return Run(
                 {"failure": f"the {self.scenario.device} ran out of memory. Take fewer blocks"}
             )
-        # A sweep's cases may each have a geometry of their own.
-        slope = build_slope(self.scenario, self.kind == "runout")
-        run.summary["warnings"] = [*run.summary.get("warnings", ()), *geometry_warnings(slope)]
+        run.summary["warnings"] = [*run.summary.get("warnings", ()), *warnings]
         return replace(run, settings=stored_settings(self.scenario))
 
 

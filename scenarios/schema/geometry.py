@@ -10,6 +10,7 @@ from scenarios.schema.rock import Plane
 from scenarios.schema.values import (
     Azimuth,
     Coordinate,
+    Corners,
     FrictionAngle,
     NotNegative,
     Number,
@@ -184,7 +185,7 @@ class Slide(Section):
 class Block(Section):
     """One block, as the convex hull of its vertices."""
 
-    vertices: tuple[Point, ...] = Field(min_length=4, max_length=200)
+    vertices: Corners
     """In any order."""
     fixed: bool = False
     """Fixed blocks are ground, and may overlap each other."""

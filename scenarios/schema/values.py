@@ -1,8 +1,10 @@
 """Kinds of value that many tables share."""
 
+from array import array
+from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, Strict
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Strict
 
 T = TypeVar("T")
 
@@ -17,6 +19,14 @@ def _twice(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value, value)
 
 
+def _flat(points: Sequence[Sequence[float]]) -> "array[float]":
+    return array("d", [number for point in points for number in point])
+
+
+def _in_threes(numbers: Sequence[float]) -> list[list[float]]:
+    return [list(numbers[n : n + 3]) for n in range(0, len(numbers), 3)]
+
+
 Number = Annotated[float, Strict()]  # strict, so that `true` and "1,5" are not taken for numbers
 Positive = Annotated[Number, Field(gt=0)]
 NotNegative = Annotated[Number, Field(ge=0)]
@@ -29,6 +39,13 @@ Stiffness = Annotated[Number, Field(ge=1e-4, le=1e4)]
 Coordinate = Annotated[Number, Field(ge=-1e8, le=1e8)]
 Plan = tuple[Coordinate, Coordinate]
 Point = tuple[Coordinate, Coordinate, Coordinate]
+Corners = Annotated[
+    tuple[Point, ...],
+    Field(min_length=4, max_length=200),
+    AfterValidator(_flat),
+    PlainSerializer(_in_threes),
+]
+"""Points, held as one flat run of numbers: as tuples they would outweigh a block's contacts."""
 Vector = tuple[Number, Number, Number]
 Span = Annotated[tuple[T, T], BeforeValidator(_twice), AfterValidator(_ordered)]
 """One value, or a least and a greatest."""

@@ -50,13 +50,13 @@ def test_a_large_terrain_is_thinned_without_losing_its_extent(site):
 def test_a_film_lasts_as_long_as_the_runout_and_needs_no_display(site, tmp_path):
     runs, film = site.runs(label=site.hostile), tmp_path / "runout.mp4"
     for name in ("poses", "time_s", "speed_m_s"):
-        runs["runout"].arrays[name] = runs["runout"].arrays[name][::4]
+        runs["runout"].arrays[name] = runs["runout"].arrays[name][[0, 4, 5]]
     words = ["view", str(site.save(tmp_path, runs)), "--mp4", str(film), "--colour", "joints"]
     result = CliRunner().invoke(app, [*words, "--section", "0", "--json"])
     # Where there is no OpenGL it falls back, but never because of an exception of ours.
     assert json.loads(result.stdout)["notes"] in ([], [f"Drawn by matplotlib. {NO_GL}"])
-    # The last of its three frames stays for two seconds, as the others do.
-    assert imageio_ffmpeg.count_frames_and_secs(str(film))[1] == pytest.approx(6, abs=0.2)
+    # Its frames are at 0, 2 and 2.5 s, and the last stays for as long as the first.
+    assert imageio_ffmpeg.count_frames_and_secs(str(film))[1] == pytest.approx(4.5, abs=0.2)
 
 
 @pytest.mark.parametrize(

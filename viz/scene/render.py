@@ -24,6 +24,7 @@ NO_GL = (
     "On Debian or Ubuntu: apt install libosmesa6 libx11-6."
 )
 MOST_FILM_FRAMES = 121
+LEAST_FILM_HZ = 4.0  # a runout ends on a whole quarter of a second, or near one
 
 
 class Renderer:
@@ -55,21 +56,26 @@ class Renderer:
 
         times_s = self.view.scene.time_s
         frames = list(range(0, len(times_s), -(-(len(times_s) - 1) // (MOST_FILM_FRAMES - 1))))
-        rate = 1 / float(times_s[frames[1]])
+        usual_s = float(times_s[frames[1]])
         frames = sorted({*frames, len(times_s) - 1})
+        # The last interval may be shorter, so each picture is repeated until the next is due.
+        rate_hz = max(round(1 / usual_s, 2), LEAST_FILM_HZ)  # ffmpeg is given two decimals
+        due_s = np.append(times_s[frames], times_s[-1] + usual_s)
+        repeats = np.diff(np.rint(due_s * rate_hz)).astype(int)
         size_px = SIZE_PX[0], SIZE_PX[1] + MARGIN_PX
         film = write_frames(
             str(path),
             size_px,
             "rgba",
-            fps=rate,
+            fps=rate_hz,
             output_params=["-r", "20"],
             ffmpeg_log_level="error",
         )
         film.send(None)
         with progress("Frames", len(frames)) as done, closing(film):
             for n, pixels in enumerate(self.pictures(frames, "rgba"), 1):
-                film.send(pixels)
+                for _ in range(repeats[n - 1]):
+                    film.send(pixels)
                 done(n)
 
 

@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 from collections import Counter, deque
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 from types import ModuleType
 from typing import Any
@@ -52,6 +54,20 @@ def _workers_for(jobs: Sequence[Job], threads: int) -> int:
     return max(min(usable_cores() // threads, int(fitting)), 1)
 
 
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A process started meanwhile inherits this, so it is deaf until it can ignore Ctrl-C."""
+    if sys.platform == "win32":  # it has no signal masks
+        yield
+        return
+    resource_tracker.ensure_running()  # its own start would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 class _Worker:
     """It has a pipe of its own, so that its death names its job and spoils no other's."""
 
@@ -66,7 +82,8 @@ class _Worker:
         # A spawned process runs its parent's script again, unless it cannot find one.
         script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
-            self.process.start()
+            with _ctrl_c_held():
+                self.process.start()
         finally:
             sys.modules["__main__"] = script
             far_end.close()

@@ -129,6 +129,21 @@ def test_ctrl_c_stops_cleanly(unbroken, tmp_path):
 
 
 @posix
+def test_a_worker_is_deaf_to_ctrl_c_from_its_first_instant(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import signal, sys\n"
+        "if '--multiprocessing-fork' in sys.orig_argv:\n"
+        "    signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "    signal.raise_signal(signal.SIGINT)\n"
+    )
+    rude = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    one_case = "--set", "sweep.vary.1.to=18"
+    with sweeping("a.toml", tmp_path / "out", "--workers", 2, *one_case, env=rude) as process:
+        log = process.communicate(timeout=batches.PATIENCE_S)[1]
+    assert process.returncode == 0 and "Traceback" not in log
+
+
+@posix
 def test_a_full_disk_loses_no_finished_run(unbroken, tmp_path):
     # From the seventh run on, the system refuses every write beyond a file's first 1000 bytes.
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"

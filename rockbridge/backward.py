@@ -118,7 +118,7 @@ def _invert(
     from backanalysis.inversion.inference import infer
     from rockbridge.consequences import confirm, runout_ensemble, try_what_ifs, what_if_case
     from rockbridge.learning import learn, observations, trained_network
-    from scenarios.runs.inspection import inspect
+    from scenarios.runs.inspection import inspect, inspect_runout
     from scenarios.runs.sweep import sweep_persistence
     from scenarios.store import Run
 
@@ -126,6 +126,7 @@ def _invert(
     seen = observations(work, record)
     for event in scenario.what_if:
         inspect(*what_if_case(scenario, work.timeline, event))
+    inspect_runout(scenario, work.timeline)
 
     work.finish("check", model.summary, model)
     sweep = sweep_persistence(scenario, work.timeline, work.workshop)

@@ -12,7 +12,7 @@ from rockbridge.session import Session
 from scenarios.errors import InputError
 from scenarios.progress import say
 from scenarios.readers.monitoring import Record
-from scenarios.runs.inspection import inspect
+from scenarios.runs.inspection import inspect, inspect_runout
 from scenarios.runs.jobs import Job
 from scenarios.runs.sweep import sweep_persistence
 from scenarios.store import Run
@@ -25,6 +25,8 @@ def rank_surfaces(work: Session, record: Record) -> Run:
     names = [None, *(other.name for other in work.scenario.alternative)]
     cases = [work.scenario.changed({"slide.alternative": name}) for name in names]
     sessions = [replace(work, scenario=case, model=inspect(case, work.timeline)) for case in cases]
+    for case in cases:
+        inspect_runout(case, work.timeline)
     rows: list[dict[str, Any]] = []
     for name, session in zip(names, sessions, strict=True):
         say(f"Surface {name or MAIN}")

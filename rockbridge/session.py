@@ -115,9 +115,8 @@ def checked(
 ) -> tuple["Timeline", "Run"]:
     """A scenario's calendar, and what `check` reports of it."""
     from dem import is_compiled
-    from scenarios.build.slope import build_slope
+    from scenarios.build.blasts import require_blast_dates
     from scenarios.build.timeline import build_timeline
-    from scenarios.runs.history import dated_shots
     from scenarios.runs.inspection import inspect
 
     timeline = build_timeline(scenario, readings)
@@ -125,12 +124,11 @@ def checked(
         raise scenario.error(
             "calendar", "there are no dates. Give it a start and an end, or add readings"
         )
+    if dated:
+        require_blast_dates(scenario)
     if not is_compiled():
         say("Compiling the engine. This takes about a minute, once.")
-    model = inspect(scenario, timeline)
-    if dated:
-        dated_shots(scenario, build_slope(scenario), timeline)
-    return timeline, model
+    return timeline, inspect(scenario, timeline)
 
 
 @contextmanager

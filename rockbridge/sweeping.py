@@ -32,8 +32,7 @@ def sweep(scenario: Source, *others: Source, **options: Unpack[BatchOptions]) ->
         if not one.sweep.vary:
             require_bridges(one)
 
-    from scenarios.build.slope import build_slope
-    from scenarios.runs.history import dated_shots
+    from scenarios.runs.inspection import inspect_runout
     from scenarios.runs.sweep import histories
     from scenarios.store import Run
     from scenarios.sweeps.plan import plan_sweep
@@ -44,8 +43,8 @@ def sweep(scenario: Source, *others: Source, **options: Unpack[BatchOptions]) ->
         label = one.name if len(set(names)) == len(names) else f"{n}. {one.name}"
         timeline, models[label] = checked(one)
         plans[label] = plan_sweep(tables, one, timeline)
-        if "simulate" in plans[label].stages and timeline.days:
-            dated_shots(one, build_slope(one), timeline)
+        if "runout" in plans[label].stages:
+            inspect_runout(one, timeline)
     remarks = " ".join(dict.fromkeys(filter(None, (one.remark for one in scenarios))))
     whole = scenarios[0].changed({"name": ", ".join(plans), "remark": remarks})
     with workshop_of(whole, options, FILES) as workshop:

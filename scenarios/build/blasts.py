@@ -20,7 +20,6 @@ MAX_SHAKING_S = 600.0
 
 
 class Shot(NamedTuple):
-    key: str  # where the scenario gives it
     date: datetime.date | None
     peak_mm_s: float  # at the middle of the mass
     tremor: Tremor
@@ -66,11 +65,8 @@ def build_shots(scenario: Scenario, slope: Slope) -> tuple[list[Shot], tuple[str
         if blast.accelerogram:
             shaking = _recorded(blast.accelerogram, direction)
             speeds = np.linalg.norm(np.cumsum(shaking.acceleration_m_s2, axis=0), axis=1)
-            shots.append(
-                Shot(
-                    key, blast.date, 1e3 * speeds.max() * shaking.interval_s, Tremor(shaking, gains)
-                )
-            )
+            peak_mm_s = 1e3 * speeds.max() * shaking.interval_s
+            shots.append(Shot(blast.date, peak_mm_s, Tremor(shaking, gains)))
             continue
         if wave["frequency_hz"] > limit_hz:
             problem = f"these blocks and joints pass nothing above {limit_hz:.3g} Hz"
@@ -81,12 +77,21 @@ def build_shots(scenario: Scenario, slope: Slope) -> tuple[list[Shot], tuple[str
             )
         peak_mm_s = at_middle if blast.ppv_mm_s is None else blast.ppv_mm_s
         shaking = sinusoid(peak_mm_s / 1e3, wave["frequency_hz"], wave["cycles"], direction)
-        shots.append(Shot(key, blast.date, peak_mm_s, Tremor(shaking, gains)))
+        shots.append(Shot(blast.date, peak_mm_s, Tremor(shaking, gains)))
     if any(blast.ppv_mm_s is None and not blast.accelerogram for blast in blasts.values()):
         notes += (
             f"peak velocity = {law.constant_mm_s:.0f} mm/s x scaled distance ^ -{law.decay:.2f}",
         )
     return shots, notes
+
+
+def require_blast_dates(scenario: Scenario) -> None:
+    """For a run on the calendar. A log's blasts always have theirs."""
+    for n, blast in enumerate(scenario.blast, 1):
+        if blast.date is None:
+            raise scenario.error(
+                f"blast[{n}].date", "it is missing, and the calendar needs it. Add it"
+            )
 
 
 def _listed(scenario: Scenario) -> tuple[dict[str, Blast], tuple[str, ...]]:

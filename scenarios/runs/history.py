@@ -11,7 +11,7 @@ from dem.solver import Solver
 from dem.stages.creep import Programme, creep
 from dem.stages.shaking import RING_DOWN_S, Damping, Tremor, begin_real_time
 from dem.stages.statics import settle
-from scenarios.build.blasts import Shot, build_shots
+from scenarios.build.blasts import Shot, build_shots, require_blast_dates
 from scenarios.build.changes import build_loading, dug_by, excavations_by_day, water_by_day
 from scenarios.build.slope import Slope, build_slope
 from scenarios.build.terrain import Array
@@ -37,12 +37,10 @@ def launch_of(scenario: Scenario) -> tuple[Array, Array] | None:
 
 def dated_shots(scenario: Scenario, slope: Slope, timeline: Timeline) -> dict[int, list[Shot]]:
     """The blasts within the calendar, by day."""
+    require_blast_dates(scenario)
     by_day: dict[int, list[Shot]] = {}
     for shot in build_shots(scenario, slope)[0]:
-        if shot.date is None:
-            raise scenario.error(
-                f"{shot.key}.date", "it is missing, and the calendar needs it. Add it"
-            )
+        assert shot.date is not None
         if 0 <= (day := timeline.day_of(shot.date)) < timeline.days:
             by_day.setdefault(day, []).append(shot)
     return by_day

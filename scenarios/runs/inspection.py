@@ -23,7 +23,7 @@ from scenarios.store import Run
 
 
 def inspect(scenario: Scenario, timeline: Timeline) -> Run:
-    """Builds all that a run would, so that bad input is refused here, before any long work."""
+    """Builds all that a run on the slope would, to refuse bad input before any long work."""
     slope = build_slope(scenario)
     model, geometry = slope.model, slope.geometry
     build_loading(scenario, slope, timeline)
@@ -94,6 +94,13 @@ def inspect(scenario: Scenario, timeline: Timeline) -> Run:
     if geometry.poles is not None:
         arrays["joint_poles"] = geometry.poles
     return Run(summary, arrays, stored_settings(scenario))
+
+
+def inspect_runout(scenario: Scenario, timeline: Timeline) -> None:
+    """The same for a runout's finer blocks and wider ground, which only some commands need."""
+    slope = build_slope(scenario, for_runout=True)
+    excavations_by_day(scenario, slope, timeline)
+    slope.raster(scenario)
 
 
 def _face(slope: Slope) -> dict[str, float] | None:

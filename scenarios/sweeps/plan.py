@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from scenarios.build.blasts import require_blast_dates
 from scenarios.build.slope import build_slope
 from scenarios.build.timeline import Timeline, build_timeline
 from scenarios.errors import InputError
@@ -49,6 +50,9 @@ def plan_sweep(tables: dict[str, Any], scenario: Scenario, timeline: Timeline) -
     stages = tuple(dict.fromkeys(sweep.run or (("fos", "simulate") if dated else ("fos",))))
     if "simulate" in stages and not dated:
         raise scenario.error("sweep.run", "`simulate` needs dates. Add a [calendar], or remove it")
+    if "simulate" in stages:
+        for case, _ in made:
+            require_blast_dates(case)
     # Only the whole search gives `fos_seismic`.
     seismic = bool(sweep.vary) and any(case.safety.seismic_coefficient for case, _ in made)
     kinds: dict[Stage, Kind] = {

@@ -97,6 +97,7 @@ def test_a_station_s_name_cannot_become_a_formula(slab, tmp_path):
         ("simulate", "calendar.end=2019-01-01", ["calendar.end", "not after"]),
         ("simulate", "calendar={}", ["calendar", "no dates"]),
         ("simulate", "blast=[{ppv_mm_s=5}]", ["blast[1].date"]),
+        ("sweep", "blast=[{ppv_mm_s=5}]", ["blast[1].date"]),
         ("fos", "water.rain=nope.csv", ["water.rain", "nope.csv", "relative"]),
         ("simulate", "water={gain_m_per_mm=0.1}", ["water.rain"]),
         ("sweep", "sweep.persistence.step=1e-9", ["sweep.persistence", "longer step"]),
@@ -140,3 +141,17 @@ def test_one_worker_and_two_give_the_same_sweep(slab, tmp_path):
     one, two = (answer("sweep", slab, "--out", tmp_path / str(n), "--workers", n) for n in (1, 2))
     assert one["cases"] == two["cases"]
     assert one["reused"] == two["reused"] == 0
+
+
+@pytest.mark.parametrize("name", ["analyse", "invert", "rank", "sweep"])
+def test_ground_that_only_a_runout_reads_is_refused_before_any_run(tmp_path, name):
+    rockbridge.init(tmp_path)
+    lines = (tmp_path / "terrain.asc").read_text().splitlines()
+    lines[-1] = " ".join("0" for _ in lines[-1].split())  # a void along the far edge
+    (tmp_path / "terrain.asc").write_text("\n".join(lines))
+    lower = "{name='low', surface={point=[0, 2, 504], dip_deg=35, dip_direction_deg=180}}"
+    changes = "--set", f"alternative=[{lower}]", "--set", "sweep.run=['fos', 'runout']"
+    done = command(name, tmp_path, "--out", tmp_path / "out", *changes)
+    assert done.exit_code == 2 and "exactly 0" in done.stderr
+    assert not list(tmp_path.glob("out/runs/*"))
+    assert command("check", tmp_path, "--out", tmp_path / "out").exit_code == 0

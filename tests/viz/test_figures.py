@@ -7,7 +7,7 @@ from viz.check import write_check_picture
 from viz.figures.inversion import readings_figure
 from viz.figures.maps import LOOSE
 from viz.figures.section import draw_section
-from viz.figures.stereonet import Screening, pole_of
+from viz.figures.stereonet import Screening, draw_stereonet, pole_of
 from viz.results import Results
 from viz.scene.meshes import Scene
 
@@ -29,6 +29,17 @@ def test_screening_against_a_face_of_65_towards_010(sets, flagged):
     poles = {n: pole_of({"dip_deg": dip, "dip_direction_deg": to}) for n, (dip, to) in sets.items()}
     findings = Screening(65, 10, friction_deg=30).findings(poles)
     assert {mode: names for mode, names in findings.items() if names} == flagged
+
+
+@pytest.mark.parametrize("name", ["", "J1"])
+def test_sets_that_names_do_not_tell_apart_are_all_screened(name):
+    axes, face = Figure().subplots(), {"dip_deg": 65, "dip_direction_deg": 10}
+    sets = [{"name": name, "dip_deg": dip, "dip_direction_deg": 10} for dip in (45, 75)]
+    draw_stereonet(axes, sets, face, 30, None)
+    assert (
+        f"Planar sliding: {name} 45/010".split()
+        == axes.texts[-1].get_text().splitlines()[1].split()
+    )
 
 
 def test_the_section_cuts_the_blocks_at_their_true_elevations(site):

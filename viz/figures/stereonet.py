@@ -89,6 +89,16 @@ def _great_circle(plane: dict[str, Any]) -> Array:
     return _projected(np.outer(np.cos(turns), strike) + np.outer(np.sin(turns), dip))
 
 
+def _labelled(sets: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """A set may have no name, or share one with a surveyed set, and must still be screened."""
+    names = [joints["name"] for joints in sets]
+    distinct = all(names) and len(set(names)) == len(names)
+    return {
+        name if distinct else f"{name} {s['dip_deg']:.3g}/{s['dip_direction_deg']:03.0f}".strip(): s
+        for name, s in zip(names, sets, strict=True)
+    }
+
+
 def draw_stereonet(
     axes: Axes,
     sets: list[dict[str, Any]],
@@ -105,11 +115,11 @@ def draw_stereonet(
     axes.axis("off")
     if surveyed is not None:
         axes.plot(*_projected(surveyed), ".", ms=2, color=GREY, label="Surveyed poles")
-    poles = {joints["name"]: pole_of(joints) for joints in sets}
-    for joints in sets:
+    labelled = _labelled(sets)
+    poles = {label: pole_of(joints) for label, joints in labelled.items()}
+    for label, joints in labelled.items():
         axes.plot(*_great_circle(joints), color=GREY, lw=0.7)
-        at = tuple(_projected(poles[joints["name"]]))
-        name = short(joints["name"])
+        at, name = tuple(_projected(poles[label])), short(label)
         axes.annotate(name, at, (5, 5), textcoords="offset points", fontsize=8, bbox=LABEL_BOX)
     for lines, marker, label in ((poles, "o", "Poles"), (crossings(poles), "x", "Intersections")):
         if lines:

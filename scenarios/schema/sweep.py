@@ -25,12 +25,13 @@ def _spaced(start: float, to: float, step: float) -> list[float]:
         raise ValueError("`from` is above `to`: swap them")
     if (to - start) / step > MAX_SWEEP_VALUES:
         raise ValueError(f"that is over {MAX_SWEEP_VALUES} values: take a longer step")
-    count = math.floor((to - start) / step + 1e-9) + 1
-    return [round(start + i * step, 10) for i in range(count)]
+    # The far end is often the worst case, so it is run even if the steps do not land on it.
+    count = math.ceil((to - start) / step - 1e-9)
+    return [*(round(start + i * step, 10) for i in range(count)), float(to)]
 
 
 class Steps(Section):
-    """Evenly spaced values, both ends included."""
+    """Values a step apart, both ends included: the last step may be shorter."""
 
     start: Share = Field(default=0.6, alias="from")
     """The first."""
@@ -58,7 +59,7 @@ class Vary(Section):
     start: Number | None = Field(default=None, alias="from")
     """The first value of a grid."""
     to: Number | None = None
-    """Its last."""
+    """Its last, even if the steps do not land on it."""
     step: Positive | None = None
     """Between two."""
     distribution: Literal["uniform", "triangular", "normal", "lognormal"] | None = None

@@ -45,6 +45,16 @@ def test_grids_and_lists_multiply_and_give_no_probability(tmp_path):
     assert changes == pytest.approx([exact[3] - exact[0], 1 / shear_kpa], abs=0.015)
 
 
+@pytest.mark.parametrize(
+    ("grid", "values"),
+    [((20, 30, 4), [20, 24, 28, 30]), ((0.1, 0.4, 0.1), [0.1, 0.2, 0.3, 0.4]), ((5, 5, 1), [5])],
+)
+def test_a_grid_has_both_its_ends(grid, values):
+    vary = dict(zip(("key", "from", "to", "step"), (FRICTION, *grid), strict=True))
+    scenario = parse_scenario(on_incline(30, 35) | {"sweep": {"vary": [vary]}})
+    assert scenario.sweep.grids() == {FRICTION: values}
+
+
 def test_the_probability_of_each_scenario_is_that_of_friction_under_its_dip(tmp_path):
     sweep = {"sweep": {"vary": [NORMAL], "samples": 60}}
     files = [write_toml(tmp_path / f"{dip}.toml", on_incline(dip, 35) | sweep) for dip in (30, 34)]

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from scenarios.load import tables_in
+from scenarios.schema.rock import Joints, JointValues
 from scenarios.schema.scenario import Scenario
 
 PAGE = Path(__file__).with_name("scenario.md")
@@ -59,14 +60,20 @@ def _sections(table: type[BaseModel], key: str, title: str, seen: dict[type, str
         yield f"Its keys are those of {seen[table]}."
         return
     seen[table] = title
-    fields = {f.alias or name: f for name, f in table.model_fields.items() if not f.exclude}
     # A table's own keys come before those that it shares with others.
-    fields = {n: f for n, f in fields.items() if n in table.__annotations__} | fields
+    ordered = sorted(
+        table.model_fields.items(), key=lambda one: one[0] not in table.__annotations__
+    )
+    fields = {f.alias or name: f for name, f in ordered if not f.exclude}
+    if inherited := issubclass(table, JointValues) and table is not Joints:
+        fields = {name: f for name, f in fields.items() if name not in JointValues.model_fields}
     yield "| Key | Default | Range | Meaning |\n|---|---|---|---|"
     for name, field in fields.items():
         if field.description or not any(tables_in(field.annotation)):
             meaning = " ".join((field.description or "").split())
             yield f"| `{name}` | {_default(field)} | {_limits(field)} | {meaning} |"
+    if inherited:
+        yield "\nIt also takes every key of `[joints]`. One that is left out has its value there."
     for name, field in fields.items():
         inner_key = f"{key}.{name}".lstrip(".")
         kinds = list(dict.fromkeys(tables_in(field.annotation)))

@@ -22,7 +22,7 @@ MAX_MB = 200
 _MENDS = {
     "missing": "it is missing. Add it",
     "model_type": "it should be a table of keys, under a [heading] in single brackets",
-    "tuple_type": "it should be a list; tables in a list go under [[double brackets]]",
+    "tuple_type": "it should be a list: values go in [brackets], tables under [[double brackets]]",
     "float_type": "it should be a number, without quotes or a unit",
     "int_type": "it should be a whole number, without quotes",
 }
@@ -134,7 +134,19 @@ def _suggest(path: list[str]) -> str:
     keys = {field.alias or name for table in tables for name, field in table.model_fields.items()}
     keys -= {"source", path[-1]}
     wrong = path[-1].lower()
-    starts = sorted(key for key in keys if key.startswith(wrong + "_"))
+    starts = sorted(key for key in keys if key == wrong + "s" or key.startswith(wrong + "_"))
+    if not starts and wrong not in keys and (homes := _homes(wrong, path[:-1])):
+        return f"It belongs in {' or '.join(homes)}"
     if near := starts or difflib.get_close_matches(wrong, keys, n=1):
-        return f"Did you mean '{near[0]}'?"
+        return f"Did you mean {' or '.join(map(repr, near))}?"
     return f"The keys here are {', '.join(sorted(keys))}"
+
+
+def _homes(key: str, parents: list[str]) -> list[str]:
+    """For a key without its table, or one written under the heading of a table inside its own."""
+    names = parents[:-1][:1] if parents else Scenario.model_fields
+    return [
+        f"`{name}`"
+        for name in names
+        if any(key in one.model_fields for one in tables_in(Scenario.model_fields[name].annotation))
+    ]

@@ -1,6 +1,7 @@
 """`--set KEY=VALUE`: change settings from the command line."""
 
 import copy
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Any
@@ -31,10 +32,12 @@ def with_values(
     """
     data = copy.deepcopy(data)
     for key, value in values.items():
-        *parents, last = key.split(".")
+        *parents, last = parts_of(key)
         where = f"{origin} {key}"
         table: Any = data
         for part in parents:
+            if part.isdecimal() and table == {}:
+                raise InputError(f"{where}: the scenario has no such table. Add it to the file")
             table = (
                 _pick(table, part, where) if isinstance(table, list) else table.setdefault(part, {})
             )
@@ -44,6 +47,11 @@ def with_values(
             raise InputError(f"{where}: say which one, as in {parents[-1]}.1.{last}")
         table[last] = copy.deepcopy(value)
     return data
+
+
+def parts_of(key: str) -> list[str]:
+    """Messages write `blast.2.date` as `blast[2].date`, so that is taken too."""
+    return re.sub(r"\[(\d+)\]", r".\1", key).split(".")
 
 
 def _pick(tables: list[Any], label: str, where: str) -> Any:

@@ -11,7 +11,7 @@ from scenarios.build.slope import build_slope
 from scenarios.build.timeline import Timeline, build_timeline
 from scenarios.errors import InputError
 from scenarios.load import parse_scenario
-from scenarios.overrides import with_values
+from scenarios.overrides import parts_of, with_values
 from scenarios.runs.jobs import Job, Kind
 from scenarios.runs.sweep import Case
 from scenarios.schema.scenario import Scenario
@@ -87,17 +87,18 @@ class _Maker:
     def make(self, values: dict[str, Any]) -> tuple[Scenario, Timeline]:
         source = self.base.source
         tables = with_values(self.tables, values, f"{source}: sweep.vary")
-        touched = {key.partition(".")[0] for key in values}
+        touched = {parts_of(key)[0] for key in values}
         try:
             whole = parse_scenario(tables, source)
             scenario = self.base.changed({name: getattr(whole, name) for name in touched})
-            dating = repr([v for key, v in values.items() if key.partition(".")[0] in _DATING])
+            dating = repr([v for key, v in values.items() if parts_of(key)[0] in _DATING])
             if touched & _DATING and dating not in self.timelines:
                 self.timelines[dating] = self._lightened(build_timeline(scenario))
         except InputError as error:
             case = ", ".join(f"{key} = {value}" for key, value in values.items())
+            stop = "." * (not str(error).endswith("?"))
             mend = ". `min` and `max` keep a distribution within range" * bool(self.sampled)
-            raise InputError(f"{error}. That is in the sweep's case of {case}{mend}") from None
+            raise InputError(f"{error}{stop} That is in the sweep's case of {case}{mend}") from None
         return scenario, self.timelines.get(dating, self.timeline)
 
     def _lightened(self, timeline: Timeline) -> Timeline:

@@ -133,7 +133,7 @@ def test_failed_runs_leave_bounds_and_are_tried_again(tmp_path, monkeypatch):
 def test_a_case_that_cannot_be_built_fails_alone(tmp_path):
     tables = on_incline(30, 35)
     good, flat = tables["block"][0]["vertices"], [[0, 0, 1], [1, 0, 1], [0, 1, 1], [1, 1, 1]]
-    tables["sweep"] = {"vary": [{"key": "block.1.vertices", "values": [flat, good]}]}
+    tables["sweep"] = {"vary": [{"key": "block[1].vertices", "values": [flat, good]}]}
     done = command("sweep", write_toml(tmp_path / "a.toml", tables), "--out", tmp_path / "out")
     bad, fine = table_of(tmp_path / "out")
     assert (done.exit_code, bad["outcome"], bad["fos"]) == (1, "failed", "")
@@ -200,6 +200,10 @@ def test_users_text_stays_text_in_the_table(tmp_path):
     ("sweep", "words"),
     [
         ({"vary": [{"key": "joints.friction", "values": [1]}]}, "Did you mean 'friction_deg'"),
+        ({"vary": [{"key": "joint.friction_deg", "values": [1]}]}, "or 'joints'? That"),
+        ({"vary": [{"key": "persistence", "values": [1]}]}, "`slide`"),
+        ({"vary": [NORMAL | {"samples": 5}]}, "It belongs in `sweep`"),
+        ({"vary": [{"key": "blast.1.ppv_mm_s", "values": [1]}]}, "has no such table"),
         ({"vary": [{"key": FRICTION, "values": [30, 95]}]}, f"{FRICTION} = 95"),
         ({"vary": [{"key": FRICTION, "values": [30, 30]}]}, "twice"),
         ({"vary": [{"key": FRICTION, "values": [math.nan]}]}, FRICTION),

@@ -35,11 +35,12 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
         return
 
     began_s = last_s = time.monotonic()
+    ended = False
 
     def log(done: int) -> None:
-        nonlocal last_s
-        if done == total or time.monotonic() - last_s > LOG_EVERY_S:
-            last_s = time.monotonic()
+        nonlocal last_s, ended
+        if not ended and (done == total or time.monotonic() - last_s > LOG_EVERY_S):
+            last_s, ended = time.monotonic(), done == total
             left_s = (last_s - began_s) * (total - done) / max(done, 1)
             say(
                 f"{label}: {done}/{total}" + f", about {duration(left_s)} left" * (0 < done < total)

@@ -71,6 +71,11 @@ def test_the_history_has_a_row_a_day_and_the_rain_that_drove_it(tmp_path):
     assert history["rain_mm"].to_numpy() == pytest.approx(rain["rain_mm"][history.index].to_numpy())
 
 
+def test_progress_says_once_that_it_is_done(slab, tmp_path):
+    lines = command("simulate", slab, "--out", tmp_path).stderr.splitlines()
+    assert lines[-1].startswith("Days: ") and lines[-2] != lines[-1]
+
+
 def test_a_station_s_name_cannot_become_a_formula(slab, tmp_path):
     answer("simulate", slab, "--out", tmp_path, "--set", 'station.1.name="=1+1"')
     assert (tmp_path / "history.csv").read_text().startswith("date,'=1+1_mm\n")

@@ -39,14 +39,13 @@ class Rocking:
     """Periods are those of a lossless cycle: four times the time from release to first impact."""
 
     period: float
-    slender_period: float
     velocity_ratio: float
 
 
 def housner_rocking(width: float, height: float, tilt: float, g: float = G) -> Rocking:
     """Free rocking of a rigid block that neither slides nor bounces (Housner).
 
-    `period` integrates the exact energy equation; `slender_period` is the small-angle formula.
+    `period` integrates the exact energy equation.
     `velocity_ratio` conserves angular momentum about the new pivot at an impact.
     """
     alpha, start = math.atan2(width, height), math.radians(tilt)
@@ -57,11 +56,7 @@ def housner_rocking(width: float, height: float, tilt: float, g: float = G) -> R
         half = start * u * u / 2
         return start * u / math.sqrt(math.sin(alpha - start + half) * math.sin(half))
 
-    return Rocking(
-        4 / p * quad(time_density, 0, 1)[0],
-        4 / p * math.acosh(1 / (1 - start / alpha)),
-        1 - 1.5 * math.sin(alpha) ** 2,
-    )
+    return Rocking(4 / p * quad(time_density, 0, 1)[0], 1 - 1.5 * math.sin(alpha) ** 2)
 
 
 def newmark_slip_per_cycle(
@@ -172,12 +167,10 @@ def runout(
 
 @dataclass(frozen=True)
 class ChainWave:
-    """A harmonic wave in a row of blocks. Above the cutoff it dies out and has no phase speed."""
+    """A harmonic wave in a row of blocks."""
 
-    long_wave_speed: float
     cutoff_frequency: float
     phase_speed: float
-    amplitude_ratio_per_block: float
     soft_joint_transmission: float
 
 
@@ -186,17 +179,16 @@ def block_chain_wave(
     stiffness: float,
     density: float,
     length: float,
-    soft_stiffness: float | None = None,
+    soft_stiffness: float,
 ) -> ChainWave:
     """Exact lattice solution for an endless, undamped row of equal rigid blocks in compression.
 
-    Joints (Pa/m) stay closed. One of them may have `soft_stiffness` instead.
+    Joints (Pa/m) stay closed. One of them has `soft_stiffness` instead.
     """
     speed = math.sqrt(stiffness * length / density)
     cutoff = speed / (math.pi * length)
-    if frequency >= cutoff:
-        return ChainWave(speed, cutoff, math.nan, math.exp(-2 * math.acosh(frequency / cutoff)), 0)
+    require(frequency < cutoff, "above the cutoff a wave dies out")
     half_lag = math.asin(frequency / cutoff)
-    contrast = 0.0 if soft_stiffness is None else stiffness / soft_stiffness - 1
+    contrast = stiffness / soft_stiffness - 1
     passed = 1 / math.hypot(1, contrast * math.tan(half_lag))
-    return ChainWave(speed, cutoff, math.pi * frequency * length / half_lag, 1.0, passed)
+    return ChainWave(cutoff, math.pi * frequency * length / half_lag, passed)

@@ -29,10 +29,6 @@ class Slide:
     """A 2D sliding mass; `section` holds its (x, z) corners anticlockwise from the toe."""
 
     fos: float
-    weight: float
-    base_length: float
-    uplift: float
-    crack_thrust: float
     section: Array
 
 
@@ -67,7 +63,7 @@ def planar_slide(
     driving = weight * sin(plane_dip) + thrust * cos(plane_dip)
     require(normal >= 0, "the water lifts the block off its base")
     fos = (cohesion * length + normal * tan(friction)) / driving
-    return Slide(fos, weight, length, uplift, thrust, section)
+    return Slide(fos, section)
 
 
 @dataclass(frozen=True)
@@ -133,7 +129,7 @@ def step_path_slide(
     section = np.array([*corners, (height / tan(face_dip), height)])
     mass, length = density * _polygon_area(section), steps * tread_length
     fos = incline_fos(tread_dip, strength.friction, strength.cohesion, length, mass, g)
-    return Slide(fos, mass * g, length, 0.0, 0.0, section)
+    return Slide(fos, section)
 
 
 def upward_normal(plane: Plane) -> Array:
@@ -175,9 +171,6 @@ class Wedge:
 
     fos: float
     mode: str
-    volume: float
-    areas: tuple[float, float]
-    mean_pressure: float
     vertices: Array
     normals: Array
 
@@ -214,7 +207,7 @@ def wedge(
     load = pressure * (area_a * normals[0] + area_b * normals[1]) - [0, 0, density * g * volume]
     fos, mode = two_plane_fos(load, normals, (area_a, area_b), friction, cohesion)
     vertices = np.array([np.zeros(3), apex, *crest])
-    return Wedge(fos, mode, volume, (area_a, area_b), pressure, vertices, normals)
+    return Wedge(fos, mode, vertices, normals)
 
 
 def critical_tilt(width: float, height: float, friction: float, corner_radius: float = 0) -> float:

@@ -9,7 +9,7 @@ from scenarios.readers.joints.grouping import MAX_K, group_poles, mean_axis
 from scenarios.readers.joints.table import read_orientations
 from scenarios.readers.settings import JointFile
 
-__all__ = ["FisherSet", "JointSurvey", "read_joint_sets", "read_joint_survey"]
+__all__ = ["FisherSet", "JointSurvey", "read_joint_survey"]
 
 MIN_JOINTS = 3  # for a set
 _NO_SET = ("", "-", "nan", "na", "n/a", "none", "random", "unassigned", "-1")
@@ -30,10 +30,6 @@ class JointSurvey:
     sets: list[FisherSet]  # the largest first
     poles: np.ndarray  # (n, 3) upward unit normals of all measurements, strays included
     notes: tuple[str, ...]
-
-
-def read_joint_sets(source: JointFile) -> list[FisherSet]:
-    return read_joint_survey(source).sets
 
 
 def read_joint_survey(source: JointFile) -> JointSurvey:

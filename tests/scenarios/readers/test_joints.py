@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import vonmises_fisher
 
 from scenarios.errors import InputError
-from scenarios.readers.joints import read_joint_sets, read_joint_survey
+from scenarios.readers.joints import read_joint_survey
 from scenarios.readers.settings import JointFile
 
 
@@ -41,7 +41,9 @@ def table(poles):
     ],
 )
 def test_notations(write, header, row, settings):
-    (found,) = read_joint_sets(JointFile(file=write("|".join([header] + [row] * 4)), **settings))
+    (found,) = read_joint_survey(
+        JointFile(file=write("|".join([header] + [row] * 4)), **settings)
+    ).sets
     assert (found.dip_deg, found.dip_direction_deg, found.count) == pytest.approx((60, 130, 4))
 
 
@@ -58,7 +60,7 @@ def test_notations(write, header, row, settings):
 )
 def test_nothing_is_guessed(write, text, message):
     with pytest.raises(InputError, match=message):
-        read_joint_sets(JointFile(file=write(text)))
+        read_joint_survey(JointFile(file=write(text)))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +75,7 @@ def test_sets_are_recovered_among_strays(write, truth):
     rng = np.random.default_rng(3)
     poles = [vonmises_fisher(pole(dip, way), k).rvs(n, rng) for dip, way, k, n in truth]
     poles.append(vonmises_fisher([0, 0, 1], 1e-3).rvs(40, rng))
-    found = read_joint_sets(JointFile(file=write(table(np.vstack(poles)))))
+    found = read_joint_survey(JointFile(file=write(table(np.vstack(poles))))).sets
     assert len(found) == len(truth)
     for got, (dip, way, k, _) in zip(found, truth, strict=True):
         assert angle_deg(got, dip, way) < 3
@@ -83,7 +85,7 @@ def test_sets_are_recovered_among_strays(write, truth):
 def test_random_joints_have_no_sets(write):
     poles = vonmises_fisher([0, 0, 1], 1e-3).rvs(200, np.random.default_rng(0))
     with pytest.raises(InputError, match="0 sets"):
-        read_joint_sets(JointFile(file=write(table(poles))))
+        read_joint_survey(JointFile(file=write(table(poles))))
 
 
 def test_labels_are_kept(write):
@@ -97,5 +99,5 @@ def test_lastoni_with_and_without_its_labels(real_data, write):
     path = real_data / "joints" / "lastoni.xlsx"
     bare = pd.read_excel(path, engine="openpyxl").iloc[:, :2].to_csv(index=False)
     for file in (path, write(bare)):
-        first, second = read_joint_sets(JointFile(file=file))
+        first, second = read_joint_survey(JointFile(file=file)).sets
         assert max(angle_deg(first, 71, 259), angle_deg(second, 83, 7)) < 5

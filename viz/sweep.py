@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,9 @@ def sweep_figure(result: dict[str, Any]) -> Figure:
         lines.setdefault((effect["measure"], effect["scenario"]), []).append(effect)
     strips = [line[n : n + ACROSS] for line in lines.values() for n in range(0, len(line), ACROSS)]
     across = max(map(len, strips), default=1)
-    heights = [2.6] * len(strips) + [0.9 + 0.22 * len(chances[:MOST_CHANCES])] * bool(chances)
+    labels = [_label(chance, several) for chance in chances[:MOST_CHANCES]]
+    row_in = 0.06 + 0.16 * max((len(label.splitlines()) for label in labels), default=1)
+    heights = [2.6] * len(strips) + [0.9 + row_in * len(labels)] * bool(chances)
     figure = Figure(figsize=(max(3 * across, 8), 1.2 + sum(heights)))
     figure.suptitle(f"{short(result['name'])}: {len(cases):,} cases", fontweight="bold")
     parts = figure.subfigures(len(heights) or 1, height_ratios=heights or None, squeeze=False)[:, 0]
@@ -79,7 +82,7 @@ def sweep_figure(result: dict[str, Any]) -> Figure:
         for axes in panels[len(strip) :]:
             axes.remove()
     if chances:
-        _draw_chances(parts[-1].subplots(), chances[:MOST_CHANCES], several)
+        _draw_chances(parts[-1].subplots(), chances[:MOST_CHANCES], labels)
     if outcomes := [name for name in MARKS if name and any(c["outcome"] == name for c in cases)]:
         marks = [Line2D([], [], color=MARKS[o][0], marker=MARKS[o][1], ls="") for o in outcomes]
         names = ["Run failed" if name == "failed" else name.capitalize() for name in outcomes]
@@ -129,14 +132,17 @@ def _draw_effect(axes: Axes, effect: Row, cases: list[Row], several: bool) -> No
     axes.set(xlabel=key, title=f"{short(effect['scenario'])}\n" * several + title)
 
 
-def _draw_chances(axes: Axes, chances: list[Row], several: bool) -> None:
-    labels = []
+def _label(chance: Row, several: bool) -> str:
+    """Wrapped and not cut, since rows may differ only in their last value."""
+    at = [f"{key} = {short(str(value))}" for key, value in chance["at"].items()]
+    words = ", ".join([*[short(chance["scenario"])] * several, *at])
+    return f"{textwrap.fill(words, 70)}: " * bool(words) + str(chance["criterion"])
+
+
+def _draw_chances(axes: Axes, chances: list[Row], labels: list[str]) -> None:
     for n, chance in enumerate(chances):
         axes.plot([chance["low"], chance["high"]], [n, n], color=BLUE, lw=1, clip_on=False)
         axes.plot(chance["bounds"], [n, n], "o-", color=BLUE, lw=4, ms=4, clip_on=False)
-        at = [f"{key} = {short(str(value))}" for key, value in chance["at"].items()]
-        words = ", ".join([*[short(chance["scenario"])] * several, *at])
-        labels.append(f"{words[:70]}: " * bool(words) + chance["criterion"])
     axes.set_yticks(range(len(chances)), labels)
     axes.set(xlim=(0, 1), ylim=(len(chances) - 0.5, -0.5))
     axes.set_xlabel("Probability and its 90% interval. Thick: what failed runs leave open")

@@ -15,6 +15,7 @@ from scenarios.sweeps.statistics import chance
 from scenarios.verification.bench import on_incline
 from scenarios.verification.degrees import tan
 from scenarios.verification.dynamics import calendar_creep_case
+from viz.sweep import sweep_figure
 
 FRICTION = "joints.friction_deg"
 NORMAL = {"key": FRICTION, "distribution": "normal", "mean": 32, "sd": 3, "min": 15, "max": 50}
@@ -75,6 +76,15 @@ def test_each_point_of_a_grid_has_its_own_probabilities(tmp_path):
     found = [(one["criterion"], one["probability"]) for one in result["probability_of_failure"]]
     names = 2 * ["fos < 1", "fos_seismic < 1"]
     assert found == list(zip(names, [0.25, 0.25, 0.25, 0.75], strict=True))
+
+
+def test_the_picture_tells_apart_rows_that_differ_in_their_last_value(tmp_path):
+    keys = "joints.normal_stiffness_gpa_m", "joints.shear_stiffness_gpa_m"
+    lists = [{"key": key, "values": [2]} for key in keys]
+    cohesion = {"key": "joints.cohesion_kpa", "values": [0, 1]}
+    figure = sweep_figure(swept(on_incline(30, 35), tmp_path, *lists, cohesion, NORMAL, samples=2))
+    labels = [label.get_text() for label in figure.axes[-1].get_yticklabels()]
+    assert [label[-12:] for label in labels] == ["= 0: fos < 1", "= 1: fos < 1"]
 
 
 @pytest.mark.parametrize(

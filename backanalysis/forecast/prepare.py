@@ -59,8 +59,8 @@ def prepare(
         raise InputError(f"the what-if is empty: give a driver after the last reading of {station}")
     if not set(plans) <= set(drivers):
         raise InputError(
-            f"the what-if gives {list(plans)}, but an effect can be learnt only for the record's "
-            f"own drivers, which are {drivers}"
+            f"the what-if gives {', '.join(plans)}, but an effect can be learnt only for the "
+            f"record's own drivers, and it has {', '.join(drivers) or 'none'}"
         )
     last, end = readings.index[-1], interval.after(readings.index[-1], horizon)[-1]
     channels = {}

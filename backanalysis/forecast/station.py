@@ -149,18 +149,23 @@ def _caveats(
     history: History, settings: ForecastSettings, backtest: Backtest, warning: Alert
 ) -> Iterator[str]:
     model, horizon = settings.model, int(history.leads[-1])
-    own = backtest[model][horizon]
+    # A horizon beyond the back-test must not hide how the model did short of it.
+    lead = max((n for n, scores in backtest[model].items() if scores["origins"]), default=horizon)
+    own = backtest[model][lead]
+    where = "at this horizon" if lead == horizon else f"at {lead} ahead, the farthest tested"
     if warning.failure:
         yield "The displacement forecast assumes that the slope is still standing."
-    if (origins := own["origins"] or 0) < FEW_ORIGINS:
+    if not (origins := backtest[model][horizon]["origins"]):
+        yield "The record is too short to test this horizon, so its band is unchecked."
+    elif origins < FEW_ORIGINS:
         yield f"Only {origins} past forecasts test this horizon, so its band is barely checked."
     if own["coverage"] is not None and own["coverage"] < 0.8:
-        yield f"In the back-test the 90% band held only {own['coverage']:.0%} at this horizon."
-    errors_mm = {name: backtest[name][horizon]["rmse_mm"] for name in RULES}
+        yield f"In the back-test the 90% band held only {own['coverage']:.0%} {where}."
+    errors_mm = {name: backtest[name][lead]["rmse_mm"] for name in RULES}
     rule_mm, rule = min(((e, n) for n, e in errors_mm.items() if e is not None), default=(0, ""))
     if own["rmse_mm"] is not None and own["rmse_mm"] > 1.1 * rule_mm + 1e-3:
         yield (
-            f"In the back-test {model} lost to {rule} at this horizon: an RMSE of "
+            f"In the back-test {model} lost to {rule} {where}: an RMSE of "
             f"{own['rmse_mm']:.3g} mm against {rule_mm:.3g} mm."
         )
     if history.foreseen:

@@ -92,3 +92,9 @@ def test_caveats_name_a_lost_back_test_and_a_thin_one(record_of):
     notes = " ".join(forecast_station(record, "A", 2, ForecastSettings(model="last_value")).notes)
     assert "last_value lost to drift" in notes
     assert "Only 6 past forecasts" in notes
+
+
+def test_a_horizon_beyond_the_back_test_does_not_hide_a_loss(record_of):
+    settings = ForecastSettings(model="last_value")
+    notes = " ".join(forecast_station(record_of(np.arange(30)), "A", 12, settings).notes)
+    assert "too short to test this horizon" in notes and "last_value lost to drift" in notes

@@ -154,7 +154,7 @@ def dominant_unknown(fit: Fit, persistence: Array) -> tuple[dict[str, float], st
     what, advice = _ADVICE[column]
     return (
         named,
-        f"Not knowing {what} makes {shares[column]:.0%} of the variance in the JPR. {advice}",
+        f"{shares[column]:.0%} of the variance in the JPR is from not knowing {what}. {advice}",
     )
 
 

@@ -18,7 +18,8 @@ Set = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the scenario."),
 ]
 Workers = Annotated[
-    int | None, typer.Option(min=1, help="Runs side by side.", show_default="all cores")
+    int | None,
+    typer.Option(min=1, help="Runs side by side.", show_default="as cores and memory allow"),
 ]
 Threads = Annotated[
     int | None, typer.Option(min=1, help="Threads in each run.", show_default="as suits")

@@ -68,9 +68,8 @@ def runout(scenario: Source, **options: Unpack[Options]) -> Result:
     """If it fails, where does the rock go?"""
     from viz import exports
 
-    with session(
-        scenario_of(scenario, options), options, ["runout.json", "runout.h5", *exports.FILES]
-    ) as work:
+    files = ["runout.json", "runout.h5", *exports.FILES]
+    with session(scenario_of(scenario, options), options, files, lean=True) as work:
         from scenarios.runs.jobs import Job
 
         job, seconds = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, cast
 
@@ -54,8 +54,7 @@ class Session:
 
     def finish(self, command: str, summary: Result, run: "Run | None" = None) -> Result:
         """Store a stage's result under its command's name, with the caveats that go with it."""
-        from dataclasses import replace
-
+        from scenarios.runs.jobs import stored_settings
         from scenarios.store import encode
 
         known = self.model.summary
@@ -65,8 +64,9 @@ class Session:
         }
         result = {"name": self.scenario.name, "remark": self.scenario.remark} | summary | caveats
         if run:
+            settings = self.model.settings or stored_settings(self.scenario)
             self.folder.write(
-                f"{command}.h5", encode(replace(run, summary=result, settings=self.model.settings))
+                f"{command}.h5", encode(replace(run, summary=result, settings=settings))
             )
         self.folder.write_json(f"{command}.json", result)
         return result | {"out": str(self.folder.path)}
@@ -103,9 +103,14 @@ def session(
     *,
     dated: bool = False,
     readings: "Record | None" = None,
+    lean: bool = False,
 ) -> Iterator[Session]:
-    """Check all input, then open the folder. `files` are those that the command will write."""
+    """Check all input, then open the folder. `files` are those that the command will write.
+
+    A `lean` session's model has only its summary: the rest would add a quarter to a run's memory.
+    """
     timeline, model = checked(scenario, dated, readings)
+    model = replace(model, arrays={}, settings={}) if lean else model
     with workshop_of(scenario, options, files) as workshop:
         yield Session(scenario, timeline, model, workshop)
 

@@ -54,7 +54,6 @@ class Session:
 
     def finish(self, command: str, summary: Result, run: "Run | None" = None) -> Result:
         """Store a stage's result under its command's name, with the caveats that go with it."""
-        from scenarios.runs.jobs import stored_settings
         from scenarios.store import encode
 
         known = self.model.summary
@@ -64,9 +63,8 @@ class Session:
         }
         result = {"name": self.scenario.name, "remark": self.scenario.remark} | summary | caveats
         if run:
-            settings = self.model.settings or stored_settings(self.scenario)
             self.folder.write(
-                f"{command}.h5", encode(replace(run, summary=result, settings=settings))
+                f"{command}.h5", encode(replace(run, summary=result, settings=self.model.settings))
             )
         self.folder.write_json(f"{command}.json", result)
         return result | {"out": str(self.folder.path)}
@@ -107,10 +105,10 @@ def session(
 ) -> Iterator[Session]:
     """Check all input, then open the folder. `files` are those that the command will write.
 
-    A `lean` session's model has only its summary: the rest would add a quarter to a run's memory.
+    A `lean` session's model has no arrays, which would only add to a large run's memory.
     """
     timeline, model = checked(scenario, dated, readings)
-    model = replace(model, arrays={}, settings={}) if lean else model
+    model = replace(model, arrays={}) if lean else model
     with workshop_of(scenario, options, files) as workshop:
         yield Session(scenario, timeline, model, workshop)
 

@@ -3,6 +3,7 @@
 import datetime
 import hashlib
 import json
+from array import array
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -69,7 +70,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Path):
         own = [value.suffix.lower(), file_digest(value)]
         return own, {side.name[len(value.stem) :]: file_digest(side) for side in side_files(value)}
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | array):
         return hashlib.sha256(value.tobytes()).hexdigest()
     if isinstance(value, datetime.date):
         return value.isoformat()

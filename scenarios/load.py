@@ -97,7 +97,8 @@ def _resolved(value: Any, source: Path) -> Any:
         return source.parent / value
     if isinstance(value, BaseModel):
         given = {key: _resolved(getattr(value, key), source) for key in value.model_fields_set}
-        return value.model_copy(update=given)
+        changed = {key: new for key, new in given.items() if new is not getattr(value, key)}
+        return value.model_copy(update=changed) if changed else value
     if isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
         return tuple(_resolved(item, source) for item in value)
     return value

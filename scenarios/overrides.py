@@ -30,7 +30,8 @@ def with_values(
 
     A part of a key that follows a list of tables picks one by its name, or by its place from 1.
     """
-    data = copy.deepcopy(data)
+    touched = {parts_of(key)[0] for key in values}  # the others may hold 300,000 blocks
+    data = {name: copy.deepcopy(one) if name in touched else one for name, one in data.items()}
     for key, value in values.items():
         *parents, last = parts_of(key)
         where = f"{origin} {key}"

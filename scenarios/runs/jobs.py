@@ -27,6 +27,7 @@ from scenarios.schema.scenario import Scenario
 from scenarios.store import Run
 
 Kind = Literal["fos", "wet_fos", "creep", "shake", "runout"]
+MOST_STORED_BLOCKS = 20_000  # given ones: as text, more would take as much memory as their run
 _SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
 CODE_DIGEST = (
     SOLVER_DIGEST + hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
@@ -149,4 +150,7 @@ def most_blocks(jobs: Sequence[Job]) -> int:
 def stored_settings(scenario: Scenario) -> dict[str, Any]:
     """With the digests of its files, so that results from other contents can be told apart."""
     inputs = input_digests(scenario.changed({"source": None}))  # its own text is in the settings
+    if len(scenario.block) > MOST_STORED_BLOCKS:
+        inputs["[[block]]"] = fingerprint(scenario.model_dump(include={"block"}))
+        scenario = scenario.changed({"block": ()})
     return scenario.model_dump(mode="json", by_alias=True, exclude_none=True) | {"inputs": inputs}

@@ -4,7 +4,14 @@ from array import array
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Strict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    SerializationInfo,
+    Strict,
+)
 
 T = TypeVar("T")
 
@@ -23,8 +30,10 @@ def _flat(points: Sequence[Sequence[float]]) -> "array[float]":
     return array("d", [number for point in points for number in point])
 
 
-def _in_threes(numbers: Sequence[float]) -> list[list[float]]:
-    return [list(numbers[n : n + 3]) for n in range(0, len(numbers), 3)]
+def _in_threes(numbers: "array[float]", dump: SerializationInfo) -> Any:
+    if not dump.mode_is_json():
+        return numbers
+    return [numbers[n : n + 3].tolist() for n in range(0, len(numbers), 3)]
 
 
 Number = Annotated[float, Strict()]  # strict, so that `true` and "1,5" are not taken for numbers

@@ -6,7 +6,10 @@ import pytest
 
 from scenarios.errors import InputError
 from scenarios.folder import PARTIAL, Folder
+from scenarios.load import parse_scenario
+from scenarios.runs import jobs
 from scenarios.store import Run, encode, read_run
+from scenarios.verification.bench import on_incline
 
 RUN = Run(
     {"fos": 1.25, "name": "Südwand"}, {"a": np.arange(5000.0), "map/b": np.eye(3)}, {"seed": 3}
@@ -93,3 +96,13 @@ def test_an_edited_result_is_neither_replaced_nor_deleted(tmp_path):
         with pytest.raises(InputError, match="edited"):
             folder.write("a.txt", "again")
     assert (tmp_path / "a.txt").read_text() == "edited"
+
+
+def test_very_many_given_blocks_are_stored_as_a_hash_that_tells_them_apart(monkeypatch):
+    tables = [on_incline(dip, 30) for dip in (20, 21)]
+    listed = jobs.stored_settings(parse_scenario(tables[0]))["block"]
+    assert [block["vertices"] for block in listed] == [b["vertices"] for b in tables[0]["block"]]
+    monkeypatch.setattr(jobs, "MOST_STORED_BLOCKS", 1)
+    first, second = (jobs.stored_settings(parse_scenario(one)) for one in tables)
+    assert first["block"] == []
+    assert first["inputs"] != second["inputs"]

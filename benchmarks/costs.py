@@ -1,6 +1,6 @@
 """What the engine's other jobs cost, each against a yardstick from the same run.
 
-    python benchmarks/costs.py [start] [creep] [cutting] [growth]
+    python benchmarks/costs.py [start] [creep] [cutting] [memory] [growth]
 
 `growth` takes about half an hour.
 """
@@ -65,11 +65,9 @@ def start(folder):
     tables["block"] = [{"vertices": v.tolist(), "fixed": v is not wedge} for v in (wedge, *walls)]
     tables.pop("station", None)
     (folder / "wedge.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
-    for n in range(2):
-        seconds = watched(
-            *ROCKBRIDGE, "fos", folder / "wedge.toml", "--out", folder / str(n), **fresh
-        )[0]
-    print(f"Warm `fos` of one wedge: {seconds:.1f} s")
+    command = *ROCKBRIDGE, "fos", folder / "wedge.toml", "--out"
+    seconds = [watched(*command, folder / str(n), every_s=60, **fresh)[0] for n in range(5)]
+    print(f"Warm `fos` of one wedge, the median of five: {np.median(seconds):.1f} s")
     print(f"`--help`: {min(watched(*ROCKBRIDGE, '--help')[0] for _ in range(3)):.2f} s")
 
 
@@ -154,29 +152,40 @@ def cutting(folder):
     )
 
 
+def rockslide(folder, blocks, duration_s):
+    """The whole command's seconds of stepping for a block and step."""
+    tables = scenes.as_tables(*scenes.rockslide(blocks)) | {
+        "runout": {"max_duration_s": duration_s}
+    }
+    out = folder / f"{blocks}-{duration_s}"
+    (folder / "scene.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
+    command = *ROCKBRIDGE, "runout", folder / "scene.toml", "--threads", 1, "--out", out
+    peak = watched(*command, every_s=0.2)[1]
+    summary = read_run(out / "runout.h5", arrays=False).summary
+    cost_s = summary["stepping_s"] * summary["step_s"] / summary["duration_s"] / blocks
+    print(
+        f"{blocks} blocks for {duration_s} s: {summary['stepping_s']:.0f} s, "
+        f"{1e9 * cost_s:.0f} ns a block and step, {peak / blocks / 1e3:.1f} kB a block, "
+        f"{summary['blocks_lost']} lost, overlap {100 * summary['max_overlap_m']:.1f} cm",
+        flush=True,
+    )
+    return cost_s
+
+
 def growth(folder):
-    costs_s = []
-    for blocks in (2000, 2000, 128_000):  # the first also compiles
-        tables = scenes.as_tables(*scenes.rockslide(blocks)) | {"runout": {"max_duration_s": 15}}
-        (folder / "scene.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
-        out = folder / str(len(costs_s))
-        peak = watched(
-            *ROCKBRIDGE, "runout", folder / "scene.toml", "--threads", 1, "--out", out, every_s=0.2
-        )[1]
-        summary = read_run(out / "runout.h5", arrays=False).summary
-        costs_s.append(summary["stepping_s"] * summary["step_s"] / summary["duration_s"] / blocks)
-        print(
-            f"{blocks} blocks: {summary['stepping_s']:.0f} s, "
-            f"{1e9 * costs_s[-1]:.0f} ns a block and step, "
-            f"{peak / blocks / 1e3:.1f} kB a block, {summary['blocks_lost']} lost, "
-            f"overlap {100 * summary['max_overlap_m']:.1f} cm",
-            flush=True,
-        )
-    print(f"{costs_s[2] / costs_s[1]:.2f} times the cost of a block and step")
+    rockslide(folder, 2000, 0.25)  # so that nothing compiles below
+    small_s, large_s = (rockslide(folder, blocks, 15) for blocks in (2000, 128_000))
+    print(f"{large_s / small_s:.2f} times the cost of a block and step")
+
+
+def memory(folder):
+    """By 3 s the mass is at its densest, and has all the frames that it will keep."""
+    rockslide(folder, 2000, 0.25)
+    rockslide(folder, 128_000, 3)
 
 
 def main():
-    studies = {study.__name__: study for study in (start, creep, cutting, growth)}
+    studies = {study.__name__: study for study in (start, creep, cutting, memory, growth)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("studies", nargs="*", default=list(studies))
     for name in parser.parse_args().studies:

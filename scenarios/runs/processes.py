@@ -43,7 +43,8 @@ def results(
         with suppress(Exception):  # the job's own run will record it
             build_slope(jobs[0].scenario).solver(jobs[0].scenario).run(1)
     most = MOST_ON_WINDOWS if sys.platform == "win32" else workers
-    yield from _side_by_side(deque(jobs), min(workers, most), threads, shelf)
+    # Sweeps run towards the weakest slope, which takes longest. Last, it would leave workers idle.
+    yield from _side_by_side(deque(reversed(jobs)), min(workers, most), threads, shelf)
 
 
 def _workers_for(jobs: Sequence[Job], threads: int) -> int:

@@ -40,7 +40,7 @@ class Safety(Section):
     seismic_coefficient: Number = Field(default=0.0, ge=0, le=2)
     """A horizontal force of this times the weight, out of the slope, for `fos_seismic`."""
     shortcuts: bool = True
-    """Stride and bisect. Off, the strengths are lowered 0.4% at a time, which is far slower."""
+    """Stride and bisect. Off, the strengths are lowered 0.4% at a time."""
 
 
 class Creep(Section):

@@ -12,7 +12,7 @@ _SOURCES = {path: path.read_bytes() for path in sorted(Path(__file__).parent.rgl
 _COMPILED = b"".join(
     source
     for path, source in _SOURCES.items()
-    if b"dem.kernels" in source and path.parent.name not in ("cuda", "stages")  # no helpers there
+    if b"dem.kernels" in source and path.parent.name != "stages"  # no helpers there
 )
 numba.config.CACHE_DIR = str(
     Path(numba.config.CACHE_DIR or user_cache_path("rockbridge", appauthor=False))

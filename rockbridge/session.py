@@ -32,7 +32,6 @@ class Options(TypedDict, total=False):
     seed: int | None
     workers: int | None
     threads: int | None
-    device: str | None
 
 
 class BatchOptions(Options, total=False):
@@ -80,13 +79,12 @@ def tables_of(source: Source, options: Options) -> tuple[dict[str, Any], Path]:
     tables, path = (
         (source, Path("scenario.toml")) if isinstance(source, dict) else read_tables(source)
     )
-    changes = options.get("set") or ()
+    changes, seed = options.get("set") or (), options.get("seed")
     if isinstance(changes, Mapping):
         tables = with_values(tables, changes)
     else:
         tables = apply_overrides(tables, list(changes))
-    direct = {"seed": options.get("seed"), "device": options.get("device")}
-    return tables | {key: value for key, value in direct.items() if value is not None}, path
+    return tables | ({} if seed is None else {"seed": seed}), path
 
 
 def scenario_of(source: Source, options: Options) -> Scenario:
@@ -136,12 +134,9 @@ def checked(
 
 @contextmanager
 def workshop_of(scenario: Scenario, options: Options, files: Sequence[str]) -> Iterator["Workshop"]:
-    from scenarios.build.processor import gpu_for
     from scenarios.runs.workshop import Workshop
 
     scheduler = cast(BatchOptions, options).get("scheduler")
-    if scenario.device == "cuda" and not scheduler:
-        gpu_for(scenario)
     with Folder(Path(options.get("out") or Path("results") / safe_name(scenario.name))) as folder:
         folder.claim(files)
         yield Workshop(folder, options.get("workers"), options.get("threads"), scheduler)

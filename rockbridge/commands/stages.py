@@ -24,16 +24,12 @@ Workers = Annotated[
 Threads = Annotated[
     int | None, typer.Option(min=1, help="Threads in each run.", show_default="as suits")
 ]
-Device = Annotated[
-    str | None, typer.Option(metavar="cpu|cuda", help="Simulate on a GPU.", show_default="cpu")
-]
 Monitoring = Annotated[Path | None, typer.Option(help="Readings in place of the scenario's.")]
 Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, as in tcp://host:8786."),
 ]
 _ALWAYS = {"out": Out, "set": Set, "seed": Seed, "workers": Workers, "threads": Threads}
-_ALWAYS |= {"device": Device}
 _SINGLE = {"scenario": Scenario} | _ALWAYS
 _SWEEP = {"scenario": Scenarios} | _ALWAYS | {"scheduler": Scheduler}
 _BACKWARD = {"scenario": Scenario, "monitoring": Monitoring} | _ALWAYS | {"scheduler": Scheduler}

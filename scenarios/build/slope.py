@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from dem.cores import Cores
 from dem.geometry.atlas import plumb
 from dem.geometry.ground import join
 from dem.joints import Joints, find_joints, sliding_direction
@@ -17,7 +18,6 @@ from dem.model import Model, assemble
 from dem.solver import Solver
 from scenarios.build.earthworks import with_ground_zones
 from scenarios.build.given import fixed_ground, place_blocks
-from scenarios.build.processor import processor_for
 from scenarios.build.slide import Geometry, cut_slide
 from scenarios.build.strengths import Catalogue
 from scenarios.build.terrain import Array, Raster, map_raster
@@ -73,7 +73,7 @@ class Slope:
 
     def solver(self, scenario: Scenario, threads: int = 1) -> Solver:
         model = replace(self.model, materials=self.materials(scenario))
-        return Solver(model, processor_for(scenario, model, threads))
+        return Solver(model, Cores(model, threads))
 
     def locate(self, position: tuple[float, ...]) -> tuple[int, Array]:
         """The block that a point of the site is on (else their count), and its local place."""

@@ -127,9 +127,7 @@ class Job:
         except UnstableError as error:
             run = Run({"failure": str(error)})
         except MemoryError:
-            return Run(
-                {"failure": f"the {self.scenario.device} ran out of memory. Take fewer blocks"}
-            )
+            return Run({"failure": "it ran out of memory. Take fewer blocks"})
         run.summary["warnings"] = [*run.summary.get("warnings", ()), *warnings]
         return replace(run, settings=stored_settings(self.scenario))
 

@@ -10,7 +10,7 @@ from scenarios.errors import RunError
 from scenarios.fingerprint import fingerprint
 from scenarios.folder import RUNS, Folder
 from scenarios.progress import progress
-from scenarios.runs import cluster, gpu, processes
+from scenarios.runs import cluster, processes
 from scenarios.runs.jobs import Job
 from scenarios.runs.processes import usable_cores
 from scenarios.runs.shelf import Shelf, StoredRuns
@@ -61,11 +61,8 @@ class Workshop:
         """Every way of running yields each job once, as it ends, and stops when it is closed."""
         if self.scheduler:
             yield from cluster.results(jobs, self.scheduler, self.workers, self.threads or 1)
-            return
-        if on_gpu := [job for job in jobs if job.scenario.device == "cuda"]:
-            yield from gpu.results(on_gpu, self.workers, self.shelf)
-        if on_cpu := [job for job in jobs if job.scenario.device == "cpu"]:
-            yield from processes.results(on_cpu, self.workers, self.threads or 1, self.shelf)
+        else:
+            yield from processes.results(jobs, self.workers, self.threads or 1, self.shelf)
 
     def _keep(self, job: Job, run: Run) -> None:
         self._require_unchanged(job.files)

@@ -1,7 +1,6 @@
 """A whole scenario, and the settings of its stages."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field
 
@@ -135,8 +134,6 @@ class Scenario(Section):
     """A caveat that is shown with every result."""
     seed: int = Field(default=0, ge=0, strict=True)
     """Of every random choice."""
-    device: Literal["cpu", "cuda"] = "cpu"
-    """Where it is simulated. `cuda` is an NVIDIA GPU, which pays only for large models."""
     source: Path = Field(default=Path("scenario.toml"), exclude=True)
 
     rock: Rock

@@ -91,7 +91,7 @@ def run_out(
     if launch:
         solver.launch(*launch)
 
-    flow = _Flow(solver, frame_s, mapped, after_search, time.perf_counter() - began_s)
+    flow = _Flow(solver, frames, frame_s, mapped, after_search, time.perf_counter() - began_s)
     resume(flow, keeper)
     while flow.frame < frames and not flow.at_rest:
         flow.go_on()
@@ -118,15 +118,19 @@ class _Flow:
     def __init__(
         self,
         solver: Solver,
+        frames: int,
         frame_s: float,
         mapped: bool,
         after_search: Callable[[], None] | None,
         stepping_s: float,
     ) -> None:
         self._solver, self._frame_s, self._watcher = solver, frame_s, after_search
-        self.audit, self.edge, self.film = Audit(solver), _Edge(solver.model, mapped), _Film(solver)
+        self.audit, self.edge = Audit(solver), _Edge(solver.model, mapped)
+        self.film = _Film(solver, frames)
         self.frame, self.at_rest, self.stepping_s = 0, False, stepping_s
-        self._last_second, self._flux_m4_s = [pose(solver)], 0.0
+        # The poses of the last second, each at its frame's remainder.
+        self._last_second = np.zeros((min(math.ceil(1 / frame_s), frames), solver.model.blocks, 7))
+        self._last_second[0], self._flux_m4_s = pose(solver), 0.0
         self.KEPT = ["_solver", "audit", "edge", "film", "frame", "at_rest", "stepping_s"]
         self.KEPT += ["_last_second", "_flux_m4_s", *["_watcher"] * hasattr(after_search, "KEPT")]
 
@@ -143,14 +147,15 @@ class _Flow:
         self.film.take(self.frame, solver)
         before_m4_s, self._flux_m4_s = self._flux_m4_s, float(volume_m3 @ _speeds_m_s(solver))
         self.edge.patrol(solver)
-        if len(self._last_second) >= math.ceil(1 / self._frame_s):
-            moved_m = movement_m(solver, self._last_second.pop(0))
+        earlier = self._last_second[self.frame % len(self._last_second)]
+        if self.frame >= math.ceil(1 / self._frame_s):
+            moved_m = movement_m(solver, earlier)
             self.at_rest = bool(
                 moved_m.max() < 10 * AT_REST_M_S
                 and share_quantile(moved_m, volume_m3, 0.995) < AT_REST_M_S
                 and self._flux_m4_s <= before_m4_s + 1e-4 * volume_m3.sum()
             )
-        self._last_second.append(pose(solver))
+        earlier[:] = pose(solver)
         self.stepping_s += time.perf_counter() - began_s
 
 
@@ -163,27 +168,33 @@ class _Film:
 
     KEPT = "_frames", "_poses", "_speeds_m_s", "_every"
 
-    def __init__(self, solver: Solver) -> None:
-        self._most = max(MOST_POSES // solver.model.blocks, LEAST_FRAMES * 2)
-        self._frames, self._every = [0], 1
-        self._poses, self._speeds_m_s = [pose(solver)], [_speeds_m_s(solver).astype(np.float32)]
+    def __init__(self, solver: Solver, frames: int) -> None:
+        blocks = solver.model.blocks
+        self._most = min(max(MOST_POSES // blocks, LEAST_FRAMES * 2), frames + 1)
+        self._poses = np.zeros((self._most + 1, blocks, 7))
+        self._speeds_m_s = np.zeros((self._most + 1, blocks), np.float32)
+        self._frames: list[int] = []
+        self._every = 1
+        self._add(0, solver)
 
     def take(self, frame: int, solver: Solver) -> None:
         if frame % self._every == 0 and len(self._frames) >= self._most:
-            self._every *= 2
-            del self._frames[1::2], self._poses[1::2], self._speeds_m_s[1::2]
+            self._every, self._frames = 2 * self._every, self._frames[::2]
+            for n in range(1, len(self._frames)):
+                self._poses[n], self._speeds_m_s[n] = self._poses[2 * n], self._speeds_m_s[2 * n]
         if frame % self._every == 0:
             self._add(frame, solver)
 
     def ended(self, frame: int, solver: Solver) -> tuple[Array, Array, Array]:
         if frame != self._frames[-1]:
             self._add(frame, solver)
-        return np.array(self._frames), np.array(self._poses), np.array(self._speeds_m_s)
+        kept = slice(len(self._frames))
+        return np.array(self._frames), self._poses[kept], self._speeds_m_s[kept]
 
     def _add(self, frame: int, solver: Solver) -> None:
+        place = len(self._frames)
+        self._poses[place], self._speeds_m_s[place] = pose(solver), _speeds_m_s(solver)
         self._frames.append(frame)
-        self._poses.append(pose(solver))
-        self._speeds_m_s.append(_speeds_m_s(solver).astype(np.float32))
 
 
 class _Edge:

@@ -29,33 +29,8 @@ def rockslide(blocks, seed=1):
     return (boxes @ skew + shift) @ tilt, np.array([slope @ tilt, floor])
 
 
-def face_planes(corners):
-    """The six outward planes of each such block, as (blocks, 6, 4)."""
-    edges = corners[:, [4, 2, 1]] - corners[:, :1]
-    normals = np.linalg.inv(edges).transpose(0, 2, 1)
-    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
-    sides = (-normals, corners[:, :1]), (normals, corners[:, 7:])
-    return np.concatenate(
-        [np.concatenate([n, (n * at).sum(axis=2, keepdims=True)], axis=2) for n, at in sides],
-        axis=1,
-    )
-
-
 def as_tables(moving, fixed):
     """As a scenario of given blocks."""
     from scenarios.verification.bench import blocks
 
     return blocks(moving, fixed, DENSITY_KG_M3, FRICTION_DEG)
-
-
-def as_model(moving, fixed):
-    """Straight to the engine, since a scenario takes no more than 300,000 given blocks."""
-    from dem.geometry.ground import expose
-    from dem.geometry.polyhedron import Cell
-    from dem.materials import LATER, SURFACE, Material
-    from dem.model import assemble
-
-    planes, kinds = face_planes(moving), np.full(6, LATER)
-    ground = expose(list(face_planes(fixed)), planes[:1], SURFACE, LATER)
-    joint = Material(4e9, 1.1e9, math.tan(math.radians(FRICTION_DEG)))
-    return assemble([Cell(own, kinds) for own in planes], ground, [joint] * 2, DENSITY_KG_M3)

@@ -51,7 +51,7 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, Array]]:
         for n, item in enumerate(value):
             yield from _leaves(item, f"{path}.{n}")
     elif value is not None:
-        yield path, value.get() if hasattr(value, "get") else np.asarray(value)  # from a GPU
+        yield path, np.asarray(value)
 
 
 def _restored(value: Any, path: str, snapshot: Snapshot) -> Any:
@@ -71,4 +71,4 @@ def _restored(value: Any, path: str, snapshot: Snapshot) -> Any:
         table = aligned(*kept.shape)  # as the solver's were, or they would be slower to read
         table[:] = kept
         return table
-    return np.asarray(kept, like=value) if np.ndim(value) else kept.item()
+    return kept if np.ndim(value) else kept.item()

@@ -32,7 +32,7 @@ class Processor(Protocol):
         """Returns the most that two bodies can have closed in since pairs were listed."""
 
     def relist(self, blocks: Blocks, old: Pairs, contacts: Contacts, skin_m: float) -> Pairs:
-        """List the pairs anew, and see dem.contact.pairs.repack. `old` is used up."""
+        """List the pairs anew, and see dem.contact.slots.repack. `old` is used up."""
 
     def refresh(
         self, blocks: Blocks, pairs: Pairs, contacts: Contacts, table: Array, dials: Dials

@@ -1,15 +1,14 @@
 """The sums of contact forces on each block, which come out the same in any order.
 
 Each term is first rounded to a grain of about 1e-11 of a block's weight. Multiples of that add up
-exactly, so threads and a GPU's atomic additions cannot change a bit.
+exactly, so threads cannot change a bit.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import overload
 
-from dem.kernels.flags import INLINED, inline, kernel
+from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import load, spread, store
 from dem.kernels.vec import Array, Real
 from dem.model import GRAVITY_M_S2, Model
@@ -36,18 +35,10 @@ def empty_sums(model: Model, parts: int) -> Sums:
     )
 
 
+@inline
 def deposit(values: Array, at: int, force: Real, moment: Real) -> None:
-    """Add to one row. Each kind of processor has its own way."""
-    raise NotImplementedError("only compiled code calls this")
-
-
-@overload(deposit, target="cpu", jit_options=INLINED, strict=False)
-def _deposit_on_a_core(values, at, force, moment) -> Any:  # type: ignore[no-untyped-def]
-    def add(values: Array, at: int, force: Real, moment: Real) -> None:
-        store(values, at, FORCE, load(values, at, FORCE) + force)
-        store(values, at, MOMENT, load(values, at, MOMENT) + moment)
-
-    return add
+    store(values, at, FORCE, load(values, at, FORCE) + force)
+    store(values, at, MOMENT, load(values, at, MOMENT) + moment)
 
 
 @inline

@@ -20,7 +20,7 @@ LAYERS = ("energy_j", "speed_m_s", "height_m")
 
 
 class Tracks:
-    """Call it after every search. It works in the solver's own memory, which may be a GPU's."""
+    """Call it after every search."""
 
     KEPT = (
         "_marked_at",

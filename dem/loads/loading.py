@@ -16,6 +16,7 @@ class WaterState(NamedTuple):
     head_m: float = 0.0  # in the joints, over the sliding surface
     level_m: float = -np.inf  # the height of free water, which also stands against the slope
     table: Heights | None = None  # a piezometric surface, felt in the joints alone
+    lag_m: float = 0.0  # by which the level in the joints stands above that of the free water
 
 
 class Force(NamedTuple):
@@ -47,15 +48,15 @@ class Loading:
             wet_m3, arms = submerged(self.model, water.level_m)
             lift = np.outer(wet_m3 * WATER_N_M3, [0, 0, 1])
             loads += np.c_[lift, np.cross(arms, lift)]
-        if water.head_m > 0 or water.table:
+        if water.head_m > 0 or water.table or water.lag_m:
             seepage = self.seepage
             heads_m, heights_m = seepage.heads_m(water.head_m), seepage.points_m[:, 2]
             if water.table:
                 heads_m = np.fmax(heads_m, water.table(seepage.points_m) - heights_m)
             # Buoyancy already holds the pressure of the free water.
-            loads += seepage.loads(
-                np.maximum(heads_m - np.maximum(water.level_m - heights_m, 0), 0)
-            )
+            free_m = np.maximum(water.level_m - heights_m, 0)
+            inner_m = np.maximum(water.level_m + seepage.felt_m(water.lag_m) - heights_m, 0)
+            loads += seepage.loads(np.maximum(heads_m, inner_m) - free_m)
             wet_m3 = np.maximum(wet_m3, seepage.wet_share(heads_m) * self.model.solids.volume_m3)
         loads[:, 2] -= wet_m3 * self.soaking_kg_m3 * GRAVITY_M_S2
         return loads

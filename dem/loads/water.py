@@ -62,6 +62,10 @@ class Seepage:
         """The pressure head at every point, when water stands `head_m` over the sliding surface."""
         return np.maximum(np.minimum(head_m - self._rise_m, self._most_m), 0.0)
 
+    def felt_m(self, lag_m: float) -> Array:
+        """How much of a lag each point feels: none at the ground, where the water is free."""
+        return np.clip(lag_m, -np.maximum(self._most_m, 0), np.maximum(self._most_m, 0))
+
     def loads(self, heads_m: Array) -> Array:
         """The force and moment on each block, (blocks, 6)."""
         return np.asarray(self._load_per_m @ heads_m).reshape(-1, 6)[:-1]

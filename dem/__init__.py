@@ -21,10 +21,11 @@ def digest_of_sources(folder: Path) -> str:
 
 # Numba's disk cache watches only the file that a kernel stands in, so an edited helper would go
 # on running in its callers. A cache folder named after all the compiled sources cures that.
+_ONLY_CALLERS = "stages", "loads", "checkpoint.py", "joints.py", "measures.py", "solver.py"
 _COMPILED = b"".join(
     source
     for path, source in read_sources(Path(__file__).parent).items()
-    if b"dem.kernels" in source and path.parent.name != "stages"  # no helpers there
+    if b"dem.kernels" in source and path.parts[0] not in _ONLY_CALLERS
 )
 numba.config.CACHE_DIR = str(
     Path(numba.config.CACHE_DIR or user_cache_path("rockbridge", appauthor=False))

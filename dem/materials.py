@@ -18,10 +18,10 @@ STEEPEST_ROUGH_RAD = math.radians(70)  # Barton's limit, where the normal stress
 
 (  # columns of the table
     NORMAL_STIFFNESS, SHEAR_RATIO, COHESION, FRICTION, TENSION, RESIDUAL_FRICTION, RESIDUAL_BOND,
-    OVERSTRESS_KEPT, OVERSTRESS_LIMIT, DILATION, DILATION_SLIP, ROUGH_SHARE, ROUGH_BASE, ROUGHNESS,
-    WALL_STRENGTH, ROUGH_KEPT, DAMPING_RATIO, BONDED, YIELDS, RESTITUTION,
+    OVERSTRESS_KEPT, OVERSTRESS_LIMIT, RATE_EFFECT, DILATION, DILATION_SLIP, ROUGH_SHARE,
+    ROUGH_BASE, ROUGHNESS, WALL_STRENGTH, ROUGH_KEPT, DAMPING_RATIO, BONDED, YIELDS, RESTITUTION,
     ROLLING, SCARRING, DRAG, STEMS, STEM,  # a GroundLaw
-) = range(25)  # fmt: skip
+) = range(26)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Material:
     roughness: Roughness | None = None  # adds to `friction`, and not to `residual_friction`
     damping_ratio: float | None = None  # in place of the stage's
     ground: GroundLaw = GroundLaw()  # noqa: RUF009
+    rate_effect: float = 0.0  # see dem.contact.rate; at 0 the viscosity is the same at any rate
 
     def weakened(self, factor: float) -> "Material":
         """With every strength divided by `factor`."""
@@ -160,6 +161,7 @@ def tabulate_materials(materials: Sequence[Material], clock_step_s: float) -> Ar
         relaxing_pa_s_m = m.shear_stiffness_pa_m * clock_step_s
         entry[OVERSTRESS_KEPT] = m.viscosity_pa_s_m / (m.viscosity_pa_s_m + relaxing_pa_s_m)
         entry[OVERSTRESS_LIMIT] = m.fast_strength_gain
+        entry[RATE_EFFECT] = m.rate_effect if m.viscosity_pa_s_m else 0.0
         entry[[DILATION, DILATION_SLIP]] = m.dilation, m.dilation_slip_m
         entry[DAMPING_RATIO] = -1 if m.damping_ratio is None else m.damping_ratio
         entry[YIELDS], entry[ROLLING:] = any(m.ground[:3]), m.ground

@@ -183,9 +183,9 @@ class Solver:
         self._search()
 
     def brake(self, kept: Array) -> None:
-        """Leave each block this share of its kinetic energy."""
+        """Leave each block this share of its kinetic energy, and its running means likewise."""
         self.blocks.ledger[:, s.LOST_TO_DAMPING] += (1 - kept) * self.kinetic_j
-        for columns in (slice(s.VELOCITY, s.ROTATION), slice(s.MOMENTUM, s.MEAN_VELOCITY)):
+        for columns in (slice(s.VELOCITY, s.ROTATION), slice(s.MOMENTUM, None)):
             self.blocks.motion[:-1, columns] *= np.sqrt(kept)[:, None]
 
     def remove(self, chosen: Array) -> None:

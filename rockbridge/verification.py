@@ -17,6 +17,7 @@ def verify(out: str | Path | None = None) -> "Result":
     from scenarios.folder import Folder
     from scenarios.progress import progress
     from scenarios.verification.bench import VerifyResult
+    from scenarios.verification.creep import creep_cases
     from scenarios.verification.drawn import drawn_cases
     from scenarios.verification.dynamics import dynamic_cases
     from scenarios.verification.ground import ground_cases
@@ -24,7 +25,7 @@ def verify(out: str | Path | None = None) -> "Result":
 
     cases, rows = (
         sorted(
-            [*static_cases(), *dynamic_cases(), *drawn_cases(), *ground_cases()],
+            [*static_cases(), *dynamic_cases(), *creep_cases(), *drawn_cases(), *ground_cases()],
             key=lambda case: case.name,
         ),
         [],

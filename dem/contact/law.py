@@ -1,6 +1,7 @@
 """The joint law: springs, dashpots and Coulomb slip at a contact's four points at once."""
 
 from dem import materials as m
+from dem.contact.rate import rate_overstress
 from dem.contact.sums import FORCE, MOMENT, Sums, deposit
 from dem.ground_laws import IMPACT_M_S
 from dem.kernels.flags import inline, kernel
@@ -172,6 +173,9 @@ def apply_joint_law(
         shear = along(shear, normal, none - dot(shear, normal))
         trial = root(dot(shear, shear) + 1e-30)
         overstress = max(trial - strength, 0.0) * get(table, kind, m.OVERSTRESS_KEPT)
+        if get(table, kind, m.RATE_EFFECT) > 0 and greatest(overstress) > 0:
+            last = root(dot(stored, stored)) - strength
+            overstress = rate_overstress(table, kind, strength, overstress, last)
         carried = min(
             trial, strength + min(overstress, strength * get(table, kind, m.OVERSTRESS_LIMIT))
         )

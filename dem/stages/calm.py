@@ -55,7 +55,8 @@ class Calm:
 
 def _no_worse(water: WaterState, borne: WaterState) -> bool:
     # Free water may hold a slope up or float it, so only the same level is known to be safe.
-    return water.head_m <= borne.head_m and water.level_m == borne.level_m
+    lower = water.head_m <= borne.head_m and water.lag_m <= borne.lag_m
+    return lower and water.level_m == borne.level_m
 
 
 def _no_harder(ground_motion: GroundMotion, borne: GroundMotion) -> bool:

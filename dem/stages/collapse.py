@@ -28,7 +28,7 @@ class CollapseWatch:
     def forget(self) -> None:
         """The slope has been changed, so earlier tests say nothing."""
         self._passed: tuple[Array, float] = np.empty((0, 7)), 0.0  # a pose, and that day's movement
-        self._waters: list[tuple[float, float]] = []  # heads and levels
+        self._waters: list[tuple[float, float, float]] = []  # heads, lags and levels
 
     def sees_collapse(
         self,
@@ -42,6 +42,7 @@ class CollapseWatch:
         # A viscous slope gives warning by its speed, so its water is tested only where it turns.
         viscous = any(material.viscosity_pa_s_m for material in materials)
         rising = tomorrow.head_m > water.head_m and tomorrow.level_m == water.level_m
+        rising &= tomorrow.lag_m >= water.lag_m
         untested = not self._covers(water) and not (viscous and rising and self._waters)
         if not untested and not self._alarmed(solver, moved_m):
             return False
@@ -50,11 +51,15 @@ class CollapseWatch:
         if not stands_with(trial, [material.fast() for material in materials]):
             return True
         self._passed = pose(solver), moved_m
-        self._waters.append((water.head_m, water.level_m))
+        self._waters.append((water.head_m, water.lag_m, water.level_m))
         return False
 
     def _covers(self, water: WaterState) -> bool:
-        levels_m = [level_m for head_m, level_m in self._waters if head_m >= water.head_m]
+        levels_m = [
+            level_m
+            for head_m, lag_m, level_m in self._waters
+            if head_m >= water.head_m and lag_m >= water.lag_m
+        ]
         return min(levels_m, default=np.inf) <= water.level_m <= max(levels_m, default=-np.inf)
 
     def _alarmed(self, solver: Solver, moved_m: float) -> bool:

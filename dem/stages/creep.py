@@ -18,10 +18,8 @@ from dem.measures import (
     FAILING_SHARE,
     Audit,
     Energy,
-    contact_state,
     failing_movement_m,
     movement_m,
-    peak_strength_n,
     pose,
     share_quantile,
 )
@@ -29,12 +27,15 @@ from dem.model import GRAVITY_M_S2
 from dem.solver import STATIC, Solver
 from dem.stages.calm import Calm
 from dem.stages.collapse import CollapseWatch
+from dem.stages.pace import DAY_S, SURGE_STEPS_PER_DAY, Pace
 from dem.stages.shaking import Damping, GroundMotion, shake
 from dem.stages.statics import settle, stands_with
 
-DAY_S = 86_400.0
-LAG_DAYS = 0.15  # by which the scaled masses may delay the response to a change of load
-STEPS_PER_DAY = 20, 20_000
+RUNAWAY_M = 1.0  # with a rate effect, a failing share that goes this far in a day has collapsed
+RUN_IN_M = 0.1  # the day before the calendar ends early, after this
+FEWEST_STEPS = 10  # in a part of a day
+TRIES = 6
+OUTRUN = 1.5  # a span that turns out to need steps this much shorter is taken again
 LOOSE = 0.05  # of its size: a block this far ahead of the mass has come loose
 NOTICEABLE_M = 5e-5  # a day's movement of a slope with no viscosity that calls for a check
 
@@ -103,7 +104,7 @@ def creep(
 class _CreepingSlope:
     CHECKPOINTED = (
         *("_solver", "_watch", "_calm", "_earlier", "_audit", "collapsed", "rockfalls"),
-        *("moves_m", "slips_m", "shaken_m"),
+        *("moves_m", "slips_m", "shaken_m", "_per_day"),
     )
 
     def __init__(
@@ -123,13 +124,16 @@ class _CreepingSlope:
         # Drag towards the running mean stills vibration and leaves steady creep alone.
         self._settings = STATIC._replace(drag_per_s=frequency, mean_per_s=frequency / 2)
         solver.begin(self._settings, scaled=True)
-        steps, fastest_m_per_day = pace(solver, self._materials, frequency)
-        self.steps = math.ceil(steps * schedule.refinement)
+        self._pace = Pace.of(solver, schedule.materials_after, frequency)
+        self._on_surface = loading.joints.on_surface
+        self._softens = schedule.materials_after(RUNAWAY_M) != self._materials
+        self.steps = int(self._wanted_per_day(0.0))
+        self._per_day = float(self.steps)
         self._calm_steps = min(math.ceil(4 / frequency * schedule.refinement), self.steps)
-        self._watch = CollapseWatch(max(0.7 * fastest_m_per_day, NOTICEABLE_M))
+        self._watch = CollapseWatch(max(0.7 * self._pace.fastest_m_day, NOTICEABLE_M))
         self._calm = Calm(schedule.water, schedule.ground_motions)
         self._earlier, self._audit = Energy(), Audit(solver)
-        self.rockfalls = np.zeros(solver.model.blocks, bool)
+        self.rockfalls, self.collapsed = np.zeros(solver.model.blocks, bool), False
         self._pass_day(-1)  # the slope was already moving on the first date
         self._start, self._offsets_m = pose(solver), shear_offsets_m(solver, loading.joints)
         self._stations = station_blocks, stations_m
@@ -192,16 +196,84 @@ class _CreepingSlope:
         solver, before, waters = self._solver, pose(self._solver), self._schedule.water
         water, tomorrow = waters[day + 1], waters[min(day + 2, len(waters) - 1)]
         calm = self._schedule.shortcuts and self._calm.has_stood(day + 1)
-        steps = self._calm_steps if calm else self.steps
         heat_j = solver.ledger_j[s.LOST_IN_CONTACTS]
-        solver.set_materials(self._materials, DAY_S / steps)
-        solver.set_loads(self._loading.loads(water, max(day, 0)), over_steps=steps)
-        follow_curve(solver.model, solver.blocks.motion, solver.contacts)
-        solver.run(steps)
+        first, last = solver.loads, self._loading.loads(water, max(day, 0))
+        left, span, speed_m_day = 1.0, 1.0, self._speed_m_day()
+        while left > 0:
+            # The day before the calendar only brings the slope up to speed.
+            slip_m = self.mean_slip_m(self._on_surface) if day >= 0 and self._softens else None
+            span, speed_m_day = self._pass_span(
+                last, (last - first), left, 2 * span, speed_m_day, slip_m, calm
+            )
+            left -= span
+            if self._pace.rate_effect:
+                moved_m = failing_movement_m(solver, before)
+                self.collapsed = day >= 0 and moved_m > RUNAWAY_M
+                if moved_m > (RUNAWAY_M if day >= 0 else RUN_IN_M):
+                    break
         self._audit.check()
         heat_j = solver.ledger_j[s.LOST_IN_CONTACTS] - heat_j
         self._calm.after_day(day + 1, heat_j / (GRAVITY_M_S2 * solver.model.mass_kg.sum()))
-        self.collapsed = self._watch.sees_collapse(solver, self._materials, before, water, tomorrow)
+        self.collapsed = self.collapsed or self._watch.sees_collapse(
+            solver, self._materials, before, water, tomorrow
+        )
+
+    def _pass_span(
+        self,
+        last: Array,
+        rise: Array,
+        left: float,
+        span: float,
+        speed_m_day: float,
+        slip_m: float | None,
+        calm: bool,
+    ) -> tuple[float, float]:
+        """Go through up to `span` of the `left` days. Returns how much, and the speed after it.
+
+        A span in which the slope speeds up beyond what its steps can follow is taken again.
+        """
+        solver, pace, refinement = self._solver, self._pace, self._schedule.refinement
+        start = solver.fork() if pace.rate_effect or pace.hardening_n_m else None
+        expected_m_day, was_per_day = speed_m_day, self._per_day
+        for tries_left in reversed(range(TRIES)):
+            wanted = self._calm_steps if calm else self._wanted_per_day(expected_m_day)
+            per_day = wanted if calm else max(wanted, was_per_day / 2)
+            per_day = min(per_day, SURGE_STEPS_PER_DAY * refinement)
+            span = min(span, pace.longest_span_days(expected_m_day) / refinement)
+            span = left / math.ceil(left / max(span, FEWEST_STEPS / per_day))
+            steps = math.ceil(per_day * span - 1e-9)
+            self._per_day = steps / span
+            # A step now stands for another time, so the same speed is another stride.
+            if (kept := min(was_per_day / max(self._per_day, wanted), 2.0) ** 2) != 1:
+                solver.brake(np.full(solver.model.blocks, kept))
+            if slip_m is not None:
+                self._materials = self._schedule.materials_after(slip_m + speed_m_day * span / 2)
+            solver.set_materials(self._materials, DAY_S / self._per_day)
+            solver.set_loads(last - rise * (left - span), over_steps=steps)
+            follow_curve(solver.model, solver.blocks.motion, solver.contacts)
+            solver.run(steps)
+            reached_m_day = self._speed_m_day()
+            if calm or not start or not tries_left:
+                break
+            needed = min(self._wanted_per_day(reached_m_day), SURGE_STEPS_PER_DAY * refinement)
+            longest = pace.longest_span_days(reached_m_day) / refinement
+            if needed <= OUTRUN * self._per_day and span <= OUTRUN * longest:
+                break
+            solver.take(start.fork())
+            span, expected_m_day = span / 2, reached_m_day
+        return span, reached_m_day
+
+    def _wanted_per_day(self, speed_m_day: float) -> float:
+        pace = self._pace
+        steps = max(pace.steps_per_day(speed_m_day), pace.surge_steps_per_day(speed_m_day))
+        return math.ceil(int(steps) * self._schedule.refinement)
+
+    def _speed_m_day(self) -> float:
+        """That of the mass as a whole."""
+        solver = self._solver
+        mass_kg = solver.model.mass_kg * solver.present
+        stride_m = np.linalg.norm(solver.velocity_m_s, axis=1) @ mass_kg / mass_kg.sum()
+        return float(stride_m * self._per_day)
 
     def _clear_rockfalls(self) -> None:
         solver, model = self._solver, self._solver.model
@@ -220,28 +292,3 @@ def _unglue(settled: Solver, materials: Sequence[Material]) -> None:
         if stands_with(trial, [strength(material) for material in materials], gently=True):
             settled.take(trial)
             return
-
-
-def pace(solver: Solver, materials: Sequence[Material], frequency: float) -> tuple[int, float]:
-    """The steps that a day needs, and the fastest that viscosity lets the surface slip in one."""
-    solver.set_materials(materials)
-    contact = contact_state(solver)
-    laws = [(material.viscosity_pa_s_m, material.fast_strength_gain) for material in materials]
-    viscosity, gain = np.array(laws)[contact.kinds].T
-    drag_n_s_m = viscosity @ contact.area_m2.sum(axis=1)
-    steps, fastest_m = 2 / frequency, 0.0
-    if drag_n_s_m > 0:
-        strength_n = peak_strength_n(solver, contact, np.maximum(contact.push_n, 0))
-        shear_n = np.linalg.norm(contact.shear_n.sum(axis=1), axis=1)
-        overstress_n = np.minimum(gain * strength_n, shear_n)
-        fastest_m = overstress_n[viscosity > 0].sum() / drag_n_s_m * DAY_S
-        # The drag towards the running mean triples the inertia of a steady change of speed.
-        inverse_scale = solver.inverse_mass_scale
-        inertia_kg = (
-            3 * (solver.model.mass_kg[inverse_scale > 0] / inverse_scale[inverse_scale > 0]).sum()
-        )
-        stride_m = solver.settings.top_speed * solver.model.size_m.min()
-        steps = max(
-            steps, math.sqrt(inertia_kg * DAY_S / (drag_n_s_m * LAG_DAYS)), 2 * fastest_m / stride_m
-        )
-    return int(np.clip(steps, *STEPS_PER_DAY)), float(fastest_m)

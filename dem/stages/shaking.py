@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +61,8 @@ def begin_real_time(
         drag_per_s=float(damping.viscous_per_s),
     )
     solver.begin(settings, scaled=False)
-    solver.set_materials(solver.materials)
+    # The rate effect describes creep. Against a jolt, viscosity gives the whole fast strength.
+    solver.set_materials([replace(material, rate_effect=0.0) for material in solver.materials])
     if ground_motion:
         solver.set_shaking(*ground_motion)
 

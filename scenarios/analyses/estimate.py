@@ -6,9 +6,10 @@ fails or comes to rest is not known before the run, so the times are rough.
 
 import math
 import time
+from functools import partial
 
 from dem.solver import Solver
-from dem.stages.creep import pace
+from dem.stages.pace import Pace
 from dem.stages.runout import runout_step_s
 from dem.stages.statics import DAMPED
 from scenarios.build.blasts import build_shots
@@ -60,7 +61,7 @@ def _timed_step_s(solver: Solver) -> float:
 def _creep_steps(site: Site, slope: Slope, solver: Solver) -> float:
     # The lowest mode, in radians a step, slows with the number of blocks across the mass.
     frequency = min(1.3 / slope.model.blocks ** (1 / 3), 1.0)
-    daily = pace(solver, slope.materials(site.strengths), frequency)[0]
+    daily = Pace.of(solver, partial(slope.materials, site.strengths), frequency).steps_per_day()
     shots = build_shots(site.blasts, slope, site.strengths)[0]
     shaken_s = sum(sorted(shot.motion.shaking.duration_s for shot in shots)[-SHAKEN_BLASTS:])
     days = site.timeline.days * site.controls.creep.refinement

@@ -55,6 +55,7 @@ class SurfaceLaw(NamedTuple):
     viscosity_pa_s_m: float = 0.0
     fast_strength_gain: float = 0.0
     persistence_growth_per_m: float = 0.0
+    rate_effect: float = 0.0
 
     @property
     def collapse_fos(self) -> float:
@@ -82,13 +83,15 @@ class Strengths:
         joint, surface = self.joints[kind.part], self.surface
         bridge = self.bridges.get(kind.zone, joint)
         if kind.place == "surface":
-            persistence = min(surface.persistence + surface.persistence_growth_per_m * slip_m, 1.0)
+            grown = surface.persistence + surface.persistence_growth_per_m * slip_m
+            persistence = min(max(grown, 0.0), 1.0)
             # A surface that slips has no bridges left that could hold it shut.
             return replace(
                 joint.with_bridges(bridge, persistence),
                 tension_pa=joint.tension_pa,
                 viscosity_pa_s_m=surface.viscosity_pa_s_m,
                 fast_strength_gain=surface.fast_strength_gain,
+                rate_effect=surface.rate_effect,
             )
         softer = coarseness if kind.coarse and self.softens else 1.0
         return replace(
@@ -100,7 +103,8 @@ class Strengths:
 
     def felt(self, terrain: bool) -> "Strengths":
         """Less the bridges if no joint has any, and less the ground unless it is in the model."""
-        bridged = self.surface.persistence < 1 or self.persistence
+        hardens = self.surface.persistence_growth_per_m < 0
+        bridged = self.surface.persistence < 1 or hardens or self.persistence
         ground = self.ground if terrain else {}
         return replace(self, bridges=self.bridges if bridged else {}, ground=ground, yielding={})
 

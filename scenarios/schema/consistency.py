@@ -86,6 +86,9 @@ def _check_strengths(scenario: Scenario) -> None:
             raise SettingError(
                 f"{key}.persistence", f"below 1 it needs the intact rock's strength. {mend}"
             )
+    if scenario.slide.persistence_growth_per_m < 0 and scenario.bridges is None:
+        problem = "below 0 it needs the intact rock's strength. Add [bridges]"
+        raise SettingError("slide.persistence_growth_per_m", problem)
     rock = scenario.rock
     if (rock.saturated_density_kg_m3 or rock.density_kg_m3) < rock.density_kg_m3:
         raise SettingError("rock.saturated_density_kg_m3", "it is below the dry density. Raise it")

@@ -199,8 +199,11 @@ class Slide(Section):
     """Its creep viscosity. At 0 it slips by Coulomb's law alone."""
     fast_strength_gain: NotNegative = 0.25
     """The most that viscosity adds, as a share of the strength."""
-    persistence_growth_per_m: NotNegative = 0.0
-    """What each metre of the surface's mean slip adds to its persistence."""
+    rate_effect: Number = Field(default=0.0, ge=0, le=1000)
+    """At high rates, the share of its strength that it gains from slipping 2.72 times as fast.
+    At 0 the gain is in proportion to the rate."""
+    persistence_growth_per_m: Number = 0.0
+    """What each metre of the surface's mean slip adds to its persistence. Below 0 it hardens."""
     blocks: BlockCount | None = None
     """About this many. Default: as many as make the safety factor converge."""
 

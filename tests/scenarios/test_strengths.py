@@ -6,7 +6,7 @@ import pytest
 from support import built, site_of
 
 import rockbridge
-from dem.stages.creep import DAY_S, pace
+from dem.stages.pace import DAY_S, Pace
 from dem.stages.statics import settle
 from scenarios.analyses.runout import RunoutCase
 from scenarios.verification.bench import blocks, box, on_incline, run
@@ -78,7 +78,8 @@ def test_the_pace_of_creep_knows_a_rough_joint_s_strength():
     frequency = settle(solver, slope.joints)
     normal_pa = STRESS_PA * cos(40)
     strength_pa = normal_pa * tan(25 + 6 * math.log10(80e6 / normal_pa))
-    fastest_m = pace(solver, slope.materials(site_of(tables).strengths), frequency)[1]
+    materials = slope.materials(site_of(tables).strengths)
+    fastest_m = Pace.of(solver, lambda _: materials, frequency).fastest_m_day
     assert fastest_m == pytest.approx(0.25 * strength_pa / 1e11 * DAY_S, rel=0.01)
 
 

@@ -45,7 +45,7 @@ TITLES = {
 OF_BACK_ANALYSIS, OF_ANY = ("inversion", "creep", "sweep"), ("safety", "runout")
 OF_READINGS = "monitoring", "blast", "blasting", "station"
 OF_RAIN = "gain_m_per_mm", "drainage_days"
-OF_CREEP = "viscosity_pa_s_m", "fast_strength_gain", "persistence_growth_per_m"
+OF_CREEP = "viscosity_pa_s_m", "fast_strength_gain", "rate_effect", "persistence_growth_per_m"
 MOST_ROWS, MOST_POINTS, MOST_COLUMNS = 40, 12, 8  # the saved runs hold them all
 # How a file is laid out tells a checker nothing, unless the author had to say.
 FORMATS = TableLayout().model_dump(mode="json") | TerrainFile().model_dump(mode="json")

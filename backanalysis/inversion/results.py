@@ -1,17 +1,18 @@
 """What a back-analysis has found."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from backanalysis.forecast.results import ForecastResult
+from backanalysis.forecast.results import DatedEstimate, ForecastResult
 from scenarios.results import Data, Estimate, Probability, Range, Result
 from scenarios.results.hazard import Member
 from scenarios.results.runs import Exposure, Outcome
 
 VerdictName = Literal["identified", "upper_bound_only", "model_does_not_fit"]
+MOST_STATIONS = 5  # in a terminal
 
 
 class Answer(NamedTuple):
@@ -26,7 +27,8 @@ ANSWERS = {
     ),
     "cohesion_kpa": Answer("Cohesion, kPa", "Cohesion, kPa", ".0f"),
     "friction_deg": Answer("Friction, degrees", "Friction, degrees", ".1f"),
-    "fos": Answer("Safety factor", "Safety factor, at the highest head", ".3f"),
+    "fos": Answer("Safety factor, highest head", "Safety factor, at the highest head", ".3f"),
+    "fos_now": Answer("Safety factor now", "Safety factor, at the last reading", ".3f"),
     "runout_m": Answer(
         "Runout if it fails, m", "Runout given failure, m in plan from the toe", ".0f"
     ),
@@ -56,6 +58,103 @@ class OtherMethods(Data):
     likelihood_fos: Estimate
     fos_equals_one: float
     least_squares_case: float | None = None
+    lstm: Estimate | None = None  # its own draws, before the likelihood weights them
+
+
+class Sampling(Data):
+    """Whether the posterior can be trusted."""
+
+    draws: int  # from the LSTM
+    effective_draws: float  # of those, as the likelihood weights them before any is moved
+    lstm_agrees: bool  # its intervals of the JPR and the safety factor hold the answer's medians
+    groups_agree: bool  # independent groups of draws end in the same place
+
+
+class Fit(Data):
+    """Of the nearest slope with constant parameters, before any correction for its error."""
+
+    rmse_mm: dict[str, float | None]
+    explained: float | None  # the share of the variance of the monthly rates
+    grade: Literal["good", "fair", "poor"]
+
+    def __str__(self) -> str:
+        if self.explained is None:
+            return f"The fit is {self.grade}. The record is too short to judge its monthly rates."
+        share = f"{max(self.explained, 0):.0%} of the variance of the monthly rates"
+        return (
+            f"The fit is {self.grade}: with constant strength and water laws it explains {share}."
+        )
+
+
+class Threshold(Data):
+    """Of one driver, from the slope's present state. None is beyond `tried_up_to`."""
+
+    driver: Literal["rain", "piezometer", "rising_level", "falling_level"]
+    days: int  # in which that much rain falls, or the reading or the level is reached
+    already_moving: bool
+    starts_to_move: float | None  # in half of the posterior's slopes
+    collapse_possible: float | None  # in one of ten
+    collapse_likely: float | None  # in half
+    tried_up_to: float
+
+    @property
+    def label(self) -> str:
+        within = f"{self.days} day{'s' * (self.days > 1)}"
+        return {
+            "rain": f"Rain in {within}, mm",
+            "piezometer": "Piezometer, m",
+            "rising_level": f"Level raised in {within} to, m",
+            "falling_level": f"Level drawn down in {within} to, m",
+        }[self.driver]
+
+    @property
+    def texts(self) -> list[str]:
+        """For the start of movement, a possible collapse and a likely one."""
+        form = ".0f" if self.driver == "rain" else ".1f"
+        values = self.starts_to_move, self.collapse_possible, self.collapse_likely
+        found = [
+            f"not by {self.tried_up_to:{form}}" if v is None else f"{v:{form}}" for v in values
+        ]
+        return ["already", *found[1:]] if self.already_moving else found
+
+
+class Outlook(Data):
+    days: int  # after the last reading
+    probability_of_collapse: float | None  # None if neither the model nor the warning can say
+    stations: dict[str, list[DatedEstimate]]  # cumulative mm, if the slope stands
+    water: Literal["given", "ensemble", "constant"] = "constant"
+    probability_by_model: float | None = None
+    probability_by_warning: float | None = None  # None unless failure is indicated
+    model_weight: float | None = None  # in the movement; the rest goes by the readings alone
+    thresholds: list[Threshold] = Field(default_factory=list)
+
+    @property
+    def chance(self) -> str:
+        """Sampling cannot show that a thing is impossible, or certain."""
+        if (share := self.probability_of_collapse) is None:
+            return "unknown"
+        return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+    def lines(self) -> Iterator[str]:
+        water = {"given": ", in the water given", "ensemble": ", over likely weather"}
+        when = f"the {self.days} days after the last reading{water.get(self.water, '')}"
+        yield f"Probability of collapse in {when}: {self.chance}"
+        for name, (*_, last) in list(self.stations.items())[:MOST_STATIONS]:
+            yield f"  {name} on {last.date[:10]}, if it stands: {last:.0f} mm"
+        for one in self.thresholds:
+            moves, possible, likely = one.texts
+            yield f"{one.label}: moves {moves}; collapse 10% {possible}; collapse 50% {likely}"
+
+
+class EarlierAnswer(Data):
+    last_read: datetime
+    verdict: VerdictName
+    persistence: Estimate | None = None
+    fos: Estimate | None = None
+    fos_now: Estimate | None = None
+    probability_of_collapse: float | None = None
+    outlook_days: int | None = None
+    alarm: bool = False
 
 
 class ConfirmingRun(Data):
@@ -67,6 +166,8 @@ class ConfirmingRun(Data):
     outcome: Outcome
     rmse_mm: dict[str, float | None]  # None if it collapsed before that station's last reading
     last_date: str | None = None
+    settings: dict[str, float] = Field(default_factory=dict)  # by dotted key, as `--set` takes them
+    slowed: float = 1.0  # it was run this many times slower, and its slip scaled up again
 
 
 class WhatIfResult(Data):
@@ -104,7 +205,17 @@ class InvertResult(State, Result):
     published: dict[str, float] = Field(default_factory=dict)
     persistence_upper_bound: float | None = None
     persistence_range: Range | None = None
-    collapse_fos: float | None = None  # below which the model lets go
+    fos_now: Estimate | None = None
+    meaning: str = ""  # of the two safety factors, in words
+    collapse_fos: float | None = None  # below which the model lets go: the median
+    fit: Fit | None = None
+    outlook: Outlook | None = None
+    changes: list[str] = Field(default_factory=list)  # since the latest of `earlier`
+    earlier: list[EarlierAnswer] = Field(default_factory=list)  # of this folder, the oldest first
+    sampling: Sampling | None = None
+    unknowns: dict[str, Estimate] = Field(default_factory=dict)  # by dotted key
+    highest_head_m: Estimate | None = None
+    runout_head_m: float | None = None  # with which the runouts were released
     viscosity_pa_s_m: Estimate | None = None
     head_factor: Estimate | None = None
     drainage_days: Estimate | None = None
@@ -132,15 +243,18 @@ class InvertResult(State, Result):
         yield f"Verdict: {self.verdict}. {self.reason}"
         for key, value in self.answers.items():
             label, _, form = ANSWERS[key]
-            yield f"  {label:24}{value.median:>8{form}}   90%: {Range.__format__(value, form)}"
+            yield f"  {label:28}{value.median:>8{form}}   90%: {Range.__format__(value, form)}"
+        yield from filter(None, [self.meaning, self.fit and str(self.fit)])
         if wider := self.persistence_range:
             given = "The JPR is given this bridge strength and surface."
             yield f"{given} Over plausible values of both it is {wider:.3f}."
         yield from filter(None, [self.advice])
+        yield from self.outlook.lines() if self.outlook else ()
         for trial in (*self.doing_nothing, *self.what_if):
             slip, days = trial.movement_mm, f"mm in {trial.days} days"
             otherwise = f"; otherwise {slip.low:.0f} to {slip.high:.0f} {days}" if slip else ""
             yield f"{trial.name}: collapses in {trial.chance}{otherwise}"
+        yield from self.changes
         yield from [f"Report: {self.report}"] * bool(self.report)
 
 

@@ -89,6 +89,7 @@ class SweepResult(Result):
     cases: list[SweepRow]
     probability_of_failure: list[FailureChance] = Field(default_factory=list)
     sensitivity: list[Sensitivity] = Field(default_factory=list)
+    calendar_end: str | None = None  # of a sweep that a later back-analysis has kept
     table: str = ""
     picture: str = ""
 

@@ -1,6 +1,7 @@
 """The factor of safety, by dividing every strength until the slope fails."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,11 +19,14 @@ from dem.measures import (
 )
 from dem.model import GRAVITY_M_S2
 from dem.solver import Solver
+from dem.stages.brink import bracket_at_brink, has_ductile_ground, stays
 from dem.stages.columns import LEAST, MOST
 from dem.stages.statics import DAMPED, FAILED, Leash, stands_with
 
 BRACKET = 0.004  # and that share of the factor, below 1
 LURCH, LURCH_SAGS = 0.001, 10.0  # of a block's size, and times the sag under its own weight
+NEAR_FAILURE = 1.05  # times a factor: a failure at this one goes the same way
+SAFER_WINDOWS = 20
 NUDGE = 0.001  # of its size
 PRESSED = 0.02  # of its weight: a block that presses on the ground with less does not rest on it
 
@@ -49,16 +53,23 @@ def factor_of_safety(
 ) -> Bracket:
     """Bracket the factor from a settled state that carries its loads. The state is left as it is.
 
-    A `rough` bracket widens with the square of a factor above 1, where digits decide nothing.
+    A `rough` bracket widens with the square of a factor above 1, where digits decide nothing, and
+    does not follow every failing trial to its end.
     Each trial starts from the last that stood. A `gradual` search starts low and never strides.
     It starts `near` a factor, if one is given.
     """
     materials = [material.static() for material in settled.materials]
-    start = (0.7 if gradual else 0.98) * (near or _first_guess(settled))
+    guess = near or _first_guess(settled)
+    if rough and settled.model.blocks > 1:
+        leash = _leash(settled)
+        ends = bracket_at_brink(settled, materials, guess, leash, partial(_width, rough=True))
+        if ends:
+            safety = _outcome(settled, *ends[:3], (ends.failing, leash.pose))
+            if not safety.toppling.any():
+                return safety
+    start = (0.7 if gradual else 0.98) * guess
     safety = _bracket(settled, materials, start, rough, gradual)
-    ground = [materials[kind] for kind in set(settled.model.ground_materials)]
-    plain = all(material == material.ductile() and not material.dilation for material in ground)
-    if settled.model.blocks > 1 or not plain or not safety.moving.any():
+    if settled.model.blocks > 1 or not has_ductile_ground(settled) or not safety.moving.any():
         return safety
     if contact_state(settled).push_n.sum() < PRESSED * GRAVITY_M_S2 * settled.model.mass_kg[0]:
         return safety  # it hangs by its bond, and any slip is its fall
@@ -76,6 +87,12 @@ def factor_of_safety(
     )
 
 
+def is_safer_than(settled: Solver, factor: float) -> bool:
+    """By one short trial. False also where that leaves it open."""
+    materials, leash = [m.static() for m in settled.materials], _leash(settled)
+    return factor > 0 and stays(settled.fork(), materials, factor, leash, SAFER_WINDOWS)
+
+
 def _bracket(
     settled: Solver,
     materials: list[Material],
@@ -86,19 +103,19 @@ def _bracket(
 ) -> Bracket:
     """If `strict`, a slope that lurches and then jams has failed, as toppling slabs often do."""
     base, failure, low, high = settled, None, 0.0, np.inf
-    leash = Leash(pose(settled), _lurch_m(settled)) if strict else None
+    leash = _leash(settled) if strict else None
     factor, stride = start, 0.04
     while True:
         trial, before = base.fork(), pose(base)
-        if stands_with(trial, [m.weakened(factor) for m in materials], low == 0, leash):
+        # Once a trial has slid the whole way, a mass that keeps its pace is known to get there.
+        hasty = bool(rough and leash and failure and high <= NEAR_FAILURE * factor)
+        hasty = hasty and not _outcome(settled, low, high, base, failure).toppling.any()
+        weakened = [m.weakened(factor) for m in materials]
+        if stands_with(trial, weakened, low == 0, leash and leash._replace(by_pace=hasty)):
             base, low = trial, factor
         else:
-            failure, high = (trial, before), factor
-        if (
-            high - low <= BRACKET * min(low, 1.0) * (max(low, 1.0) ** 2 if rough else 1)
-            or high <= LEAST
-            or low >= MOST
-        ):
+            failure, high = failure if hasty else (trial, before), factor
+        if high - low <= _width(low, rough) or high <= LEAST or low >= MOST:
             break
         if low == 0:
             factor = max(high / (1 + stride), LEAST)
@@ -110,6 +127,17 @@ def _bracket(
 
     if low == 0 and strict:  # its blocks may only be finding their seats
         return _bracket(settled, materials, start, rough, gradual, strict=False)
+    return _outcome(settled, low, high, base, failure)
+
+
+def _width(low: float, rough: bool) -> float:
+    return BRACKET * min(low, 1.0) * (max(low, 1.0) ** 2 if rough else 1)
+
+
+def _outcome(
+    settled: Solver, low: float, high: float, base: Solver, failure: tuple[Solver, Array] | None
+) -> Bracket:
+    """`failure` is a trial that failed, and the pose from which it went."""
     limit_m = FAILED * settled.model.typical_size_m
     moving = toppling = np.zeros(settled.model.blocks, bool)
     if failure:
@@ -132,12 +160,13 @@ def _leaning_m(solver: Solver, since: Array) -> Array:
     return np.asarray(((turned * then.inv()).as_rotvec() * forward).sum(axis=1) * heights_m)
 
 
-def _lurch_m(settled: Solver) -> float:
+def _leash(settled: Solver) -> Leash:
     """A movement far beyond what springs and dilation can account for."""
     model = settled.model
     sag_m = np.linalg.norm(settled.position_m - model.solids.centre_m, axis=1).max()
     dilating_m = max(m.dilation_slip_m if m.dilation else 0.0 for m in settled.materials)
-    return float(max(LURCH_SAGS * sag_m, LURCH * model.typical_size_m) + 2 * dilating_m)
+    lurch_m = max(LURCH_SAGS * sag_m, LURCH * model.typical_size_m) + 2 * dilating_m
+    return Leash(pose(settled), float(lurch_m))
 
 
 def _first_guess(settled: Solver) -> float:

@@ -17,6 +17,7 @@ from dem.solver import STATIC, Solver, UnstableError
 DAMPED = STATIC._replace(local_damping=0.7)
 WINDOW_STEPS = 100
 MOST_WINDOWS, MOST_SAGS = 1000, 20
+PACE_WINDOWS, KEPT_PACE = 8, 0.95
 BRINK = 1.01  # an undecided trial must be decided with its strengths divided by this
 BALANCED = 2e-4  # of the weight: blocks that move as if under less than this are in equilibrium
 FAILED = 0.005  # of the typical block's size: blocks this far gone and still moving have failed
@@ -27,6 +28,7 @@ class Leash(NamedTuple):
 
     pose: Array
     length_m: float
+    by_pace: bool = False  # or one that shows no sign of slowing on its way there
 
 
 def scaled_gravity_m_s2(solver: Solver) -> float:
@@ -38,16 +40,26 @@ def scaled_gravity_m_s2(solver: Solver) -> float:
     )
 
 
-def stands(solver: Solver, balanced: float = BALANCED, leash: Leash | None = None) -> bool | None:
+def quiet_window_m(solver: Solver, balanced: float = BALANCED) -> float:
+    """How far the mass would go in a window, from rest, under that share of its weight."""
+    fall_m = scaled_gravity_m_s2(solver) * (WINDOW_STEPS * solver.settings.step_s) ** 2 / 2
+    return balanced * (1 - solver.settings.local_damping) * fall_m
+
+
+def stands(
+    solver: Solver,
+    balanced: float = BALANCED,
+    leash: Leash | None = None,
+    windows: int = MOST_WINDOWS,
+) -> bool | None:
     """Step until the blocks are in equilibrium, or a failing share of them moves without limit.
 
     None if neither has come about in all the steps allowed.
     """
-    fall_m = scaled_gravity_m_s2(solver) * (WINDOW_STEPS * solver.settings.step_s) ** 2 / 2
-    quiet_m = balanced * (1 - solver.settings.local_damping) * fall_m
-    limit_m = FAILED * solver.model.typical_size_m
+    quiet_m, limit_m = quiet_window_m(solver, balanced), FAILED * solver.model.typical_size_m
     start, audit, last_m, quiet, beyond = pose(solver), Audit(solver), 0.0, 0, 0
-    for _ in range(MOST_WINDOWS):
+    moves_m: list[float] = []
+    for _ in range(windows):
         before = pose(solver)
         solver.run(WINDOW_STEPS)
         audit.check()
@@ -55,6 +67,9 @@ def stands(solver: Solver, balanced: float = BALANCED, leash: Leash | None = Non
             require_no_overlap(solver)
             return False
         moved_m = failing_movement_m(solver, before)
+        moves_m.append(moved_m)
+        if leash and leash.by_pace and _keeps_pace(moves_m, quiet_m):
+            return False
         quiet = quiet + 1 if moved_m <= quiet_m else 0
         if quiet == 2:
             return True
@@ -71,6 +86,13 @@ def stands(solver: Solver, balanced: float = BALANCED, leash: Leash | None = Non
             moved_m = 0.0
         last_m = moved_m
     return None
+
+
+def _keeps_pace(moves_m: list[float], quiet_m: float) -> bool:
+    """Whether the last windows' movement is nearly that of as many before them."""
+    earlier_m, later_m = moves_m[-2 * PACE_WINDOWS : -PACE_WINDOWS], moves_m[-PACE_WINDOWS:]
+    least_m = max(KEPT_PACE * sum(earlier_m), PACE_WINDOWS * quiet_m)
+    return len(earlier_m) == PACE_WINDOWS and sum(later_m) > least_m
 
 
 def settle(

@@ -12,7 +12,7 @@ from dem.model import GRAVITY_M_S2
 from dem.solver import Solver
 from dem.stages.columns import MOST
 from dem.stages.loose import loose_parts
-from dem.stages.safety import BRACKET, Bracket, factor_of_safety
+from dem.stages.safety import BRACKET, Bracket, factor_of_safety, is_safer_than
 from dem.stages.statics import settle
 from scenarios.analyses.case import Case, Means, passed, rockfall_warning
 from scenarios.analyses.scene import magnified, scene_arrays
@@ -96,20 +96,29 @@ class FosCase(Case[FosResult]):
 
     def simulate(self, slope: Slope, means: Means) -> FosResult:
         loading = build_loading(slope, self.changes)
+        rough = self.wet_only and self.shortcuts
 
         def under(
-            water: WaterState, seismic: float = self.shaken_by, day: float = np.inf
+            water: WaterState,
+            seismic: float = self.shaken_by,
+            day: float = np.inf,
+            worst: _Found | None = None,
         ) -> _Found:
+            """Or the `worst` so far, if that is worse."""
             solver = self.loaded(slope, loading, water, seismic, day, means.threads)
             audit = Audit(solver)
             settle(solver, slope.joints)
             health = gate(solver, audit.energy())
-            rough = self.wet_only and self.shortcuts
+            if rough and worst and _is_safer(slope, solver, worst.factor):
+                return worst
             bracket = factor_of_safety(solver, rough, not self.shortcuts, self.near)
-            return _Found(solver, bracket, *_capped(bracket.factor, slope, solver), health, water)
+            found = _Found(solver, bracket, *_capped(bracket.factor, slope, solver), health, water)
+            return worst if worst and worst.factor <= found.factor else found
 
-        found = map(under, water_states(slope, self.water))
-        worst = min(found, key=lambda one: one.factor)
+        first, *others = water_states(slope, self.water)
+        worst = under(first)
+        for water in others:
+            worst = under(water, worst=worst)
         result, water = _described(slope, worst, self.wet_only), worst.water
         if self.wet_only:
             return result.noting(rockfall_warning(worst.bracket.rockfalls))
@@ -121,6 +130,13 @@ class FosCase(Case[FosResult]):
         if any(change.day >= 0 for change in self.changes):
             result = result.but(fos_before_changes=under(water, day=-1).factor)
         return result
+
+
+def _is_safer(slope: Slope, settled: Solver, factor: float) -> bool:
+    # A lone block must also stand a nudge, and costs little.
+    if slope.model.blocks == 1 or _capped(np.inf, slope, settled)[0] < factor:
+        return False
+    return is_safer_than(settled, factor)
 
 
 def _capped(factor: float, slope: Slope, solver: Solver) -> tuple[float, str | None]:

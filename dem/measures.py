@@ -46,7 +46,7 @@ def share_quantile(values: Array, weights: Array, share: float) -> float:
 
 def pose(solver: Solver) -> Array:
     """(blocks, 7): each centre, and its quaternion w, x, y, z."""
-    return np.c_[solver.position_m, solver.read(solver.blocks.motion, s.QUAT, 4)]
+    return np.hstack([solver.position_m, solver.read(solver.blocks.motion, s.QUAT, 4)])
 
 
 def shift_and_swing_m(solver: Solver, since: Array) -> tuple[Array, Array]:

@@ -161,7 +161,7 @@ class Solver:
     def set_loads(self, loads: Array, over_steps: int = 0) -> None:
         """Apply a force and a moment to each block, (blocks, 6), reached evenly `over_steps`."""
         now = self.loads if over_steps else loads
-        ramp = np.c_[now, (loads - now) / max(over_steps, 1)]
+        ramp = np.hstack([now, (loads - now) / max(over_steps, 1)])
         self._write(self.blocks.loads, 0, ramp)
         self._load_age = 0.0 if ramp.any() else -math.inf
 

@@ -1,14 +1,15 @@
 """Everything that presses on the blocks of a slope on a given day, beside their dry weight."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from dem.joints import JointFaces
 from dem.kernels.vec import Array
-from dem.loads.water import WATER_N_M3, Heights, Seepage, submerged
+from dem.loads.buoyancy import submerged
+from dem.loads.water import WATER_N_M3, Heights, Seepage
 from dem.model import GRAVITY_M_S2, Model
 
 
@@ -30,13 +31,9 @@ class Force(NamedTuple):
 class Loading:
     model: Model
     joints: JointFaces
-    ground_height: Heights | None = None
+    seepage: Callable[[], Seepage]  # costly to make, and a dry slope needs none
     soaking_kg_m3: Array | float = 0.0  # saturated density less dry
     forces: tuple[Force, ...] = ()
-
-    @cached_property
-    def seepage(self) -> Seepage:
-        return Seepage(self.model, self.joints, self.ground_height)
 
     def loads(self, water: WaterState, day: float = np.inf) -> Array:
         """The force and moment on each block, (blocks, 6)."""
@@ -45,18 +42,19 @@ class Loading:
             loads += force.loads * (force.day <= day)
         wet_m3 = np.zeros(self.model.blocks)
         if water.level_m > -np.inf:
-            wet_m3, arms = submerged(self.model, water.level_m)
-            lift = np.outer(wet_m3 * WATER_N_M3, [0, 0, 1])
-            loads += np.c_[lift, np.cross(arms, lift)]
+            wet_m3, arms = submerged(self.model.shapes, self.model.solids, float(water.level_m))
+            loads[:, 2:5] += WATER_N_M3 * (wet_m3 * [np.ones(len(arms)), arms[:, 1], -arms[:, 0]]).T
         if water.head_m > 0 or water.table or water.lag_m:
-            seepage = self.seepage
+            seepage = self.seepage()
             heads_m, heights_m = seepage.heads_m(water.head_m), seepage.points_m[:, 2]
             if water.table:
                 heads_m = np.fmax(heads_m, water.table(seepage.points_m) - heights_m)
-            # Buoyancy already holds the pressure of the free water.
-            free_m = np.maximum(water.level_m - heights_m, 0)
-            inner_m = np.maximum(water.level_m + seepage.felt_m(water.lag_m) - heights_m, 0)
-            loads += seepage.loads(np.maximum(heads_m, inner_m) - free_m)
+            excess_m = heads_m
+            if water.level_m > -np.inf:  # buoyancy already holds the pressure of the free water
+                depths_m = water.level_m - heights_m
+                inner_m = depths_m + seepage.felt_m(water.lag_m) if water.lag_m else depths_m
+                excess_m = np.maximum(heads_m, inner_m) - np.maximum(depths_m, 0)
+            loads += seepage.loads(excess_m)
             wet_m3 = np.maximum(wet_m3, seepage.wet_share(heads_m) * self.model.solids.volume_m3)
         loads[:, 2] -= wet_m3 * self.soaking_kg_m3 * GRAVITY_M_S2
         return loads

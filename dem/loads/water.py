@@ -1,4 +1,4 @@
-"""Water: pressure at points across every joint, and buoyancy under a free level."""
+"""Water: pressure at points across every joint."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,6 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.spatial import KDTree
 
-from dem.geometry.polyhedron import boundary, moments
 from dem.geometry.shapes import FACE, FACES
 from dem.joints import JointFaces, sliding_direction
 from dem.kernels.vec import Array
@@ -40,7 +39,8 @@ class Seepage:
             (np.ravel(parts), (rows.ravel(), columns.ravel())), shape
         ).tocsr()
         where = bodies.T.ravel(), np.tile(point, 2)
-        self._area_m2 = coo_array((np.tile(area_m2, 2), where), (blocks + 1, len(push))).tocsr()
+        shares = np.tile(area_m2, 2) / np.bincount(where[0], np.tile(area_m2, 2))[where[0]]
+        self._shares = coo_array((shares, where), (blocks + 1, len(push))).tocsr()
 
         # Rain stands one height over the surface, but not above the ground, and is out at the toe.
         self._rise_m, self._most_m = np.zeros(len(push)), np.zeros(len(push))
@@ -72,22 +72,7 @@ class Seepage:
 
     def wet_share(self, heads_m: Array) -> Array:
         """The share of each block's joints that is under water."""
-        wet_m2 = self._area_m2 @ (heads_m > 0)
-        return np.asarray(wet_m2 / np.maximum(self._area_m2.sum(axis=1), 1e-30))[: self._blocks]
-
-
-def submerged(model: Model, level_m: float) -> tuple[Array, Array]:
-    """Each block's volume under a level, and the arm from its centre to that volume's."""
-    solids = model.solids
-    depth_m = level_m - solids.centre_m[:, 2]
-    volume, arms = solids.volume_m3 * (depth_m > 0), np.zeros((model.blocks, 3))
-    for i in np.flatnonzero(np.abs(depth_m) < solids.radius_m).tolist():
-        solid = boundary(np.vstack([centred_planes(model, i), [0, 0, 1, depth_m[i]]]))
-        if len(solid.planes) >= 4:
-            volume[i], arms[i], _ = moments(solid.vertices, solid.loop_start, solid.loops)
-        else:
-            volume[i] = 0.0
-    return volume, arms
+        return np.asarray(self._shares @ (heads_m > 0))[: self._blocks]
 
 
 def centred_planes(model: Model, block: int) -> Array:

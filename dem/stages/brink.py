@@ -13,7 +13,7 @@ from dem.materials import RESIDUAL_BOND, Material
 from dem.measures import Audit, contact_states, failing_movement_m, pose
 from dem.solver import Solver
 from dem.stages.columns import LEAST, MOST
-from dem.stages.statics import DAMPED, WINDOW_STEPS, Leash, quiet_window_m, stands
+from dem.stages.statics import DAMPED, WINDOW_STEPS, Leash, quiet_window_m, stands_soon
 
 BRINK = 0.9  # of the way to failure
 REBOUND = 0.3  # of that way: what the jolt of being stopped there may add
@@ -52,26 +52,13 @@ def bracket_at_brink(
         if abs(factor - ledger) > AGREEMENT * ledger + width(ledger):
             return None
         trial = base.fork()
-        if stays(trial, materials, factor, leash):
+        if stands_soon(trial, [m.weakened(factor) for m in materials], leash, TRIAL_WINDOWS):
             base, low = trial, factor
             factor += width(factor)
         else:
             failing, high = trial, factor
             factor -= width(factor - width(factor))
     return Ends(low, high, base, failing)
-
-
-def stays(
-    solver: Solver,
-    materials: Sequence[Material],
-    factor: float,
-    leash: Leash,
-    windows: int = TRIAL_WINDOWS,
-) -> bool:
-    """Whether it soon comes to rest, with its strengths divided by the factor."""
-    solver.begin(DAMPED, scaled=True)
-    solver.set_materials([material.weakened(factor) for material in materials])
-    return bool(stands(solver, leash=leash, windows=windows))
 
 
 def has_ductile_ground(solver: Solver) -> bool:

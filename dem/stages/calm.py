@@ -8,49 +8,85 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from dem import state as s
 from dem.loads.loading import WaterState
+from dem.model import GRAVITY_M_S2
+from dem.solver import Solver
 from dem.stages.shaking import GroundMotion
 
 DAY_SLIP_M = 1e-7  # as the height through which the mass would fall to make that day's heat
 SHAKING_SLIP_M = 2e-5
 
 
-class Calm:
-    """Water is named by its place in `waters`, and a blast by its day and its place in that."""
+def heat_m(solver: Solver) -> float:
+    """The stage's loss in the contacts so far, as the height of a fall of the whole mass."""
+    heat_j = solver.blocks.ledger[:, s.LOST_IN_CONTACTS].sum()
+    return float(heat_j / (GRAVITY_M_S2 * solver.model.mass_kg.sum()))
 
-    CHECKPOINTED = "_stood", "_borne"
+
+class Calm:
+    """Water is named by its place in `waters`, and a blast by its day and its place in that.
+
+    A viscous surface meets a blast with its fast strength, so what it has borne holds while it
+    creeps, until it has gone `lasting_m`.
+    """
+
+    CHECKPOINTED = "_stood", "_borne", "_crept_m", "at_rest", "tried_ahead"
 
     def __init__(
-        self, waters: Sequence[WaterState], ground_motions: Mapping[int, Sequence[GroundMotion]]
+        self,
+        waters: Sequence[WaterState],
+        ground_motions: Mapping[int, Sequence[GroundMotion]],
+        lasting_m: float = 0.0,
     ) -> None:
-        self._waters, self._ground_motions = waters, ground_motions
+        self._waters, self._ground_motions, self._lasting_m = waters, ground_motions, lasting_m
+        self.tried_ahead = False  # whether a blast has been tried under the water of a later one
         self.forget()
 
     def forget(self) -> None:
         self._stood: list[int] = []
-        self._borne: list[tuple[int, int]] = []
+        self._borne: list[tuple[int, int, int]] = []  # a blast, and the water that it met
+        self._crept_m, self.at_rest = 0.0, False
 
     def has_stood(self, water: int) -> bool:
         return any(_no_worse(self._waters[water], self._waters[then]) for then in self._stood)
 
     def has_borne(self, day: int, n: int) -> bool:
         return any(
-            _no_worse(self._waters[day], self._waters[then])
+            _no_worse(self._waters[day], self._waters[water])
             and _no_harder(self._ground_motions[day][n], self._ground_motions[then][m])
-            for then, m in self._borne
+            for then, m, water in self._borne
         )
 
-    def after_day(self, water: int, slip_m: float) -> None:
-        if slip_m > DAY_SLIP_M:
-            self.forget()
+    def wettest_ahead(self, day: int, n: int) -> int | None:
+        """The water under which bearing this blast would save shaking with two later ones."""
+        now, motion = self._waters[day], self._ground_motions[day][n]
+        wetter = [
+            later
+            for later, motions in self._ground_motions.items()
+            if day < later < len(self._waters) - 1
+            and _no_worse(now, self._waters[later])
+            and now != self._waters[later]
+            and any(_no_harder(other, motion) for other in motions)
+        ]
+        return max(wetter, key=lambda at: self._waters[at].head_m) if len(wetter) > 1 else None
+
+    def after_day(self, water: int, heat_m: float, moved_m: float) -> bool:
+        """Returns whether it has now crept so far as to be another slope."""
+        self.at_rest = heat_m <= DAY_SLIP_M
+        if not self.at_rest:
+            self._stood, self._crept_m = [], self._crept_m + max(moved_m, heat_m)
         elif not self.has_stood(water):
             self._stood = [water, *self._stood[:20]]
+        if altered := self._crept_m > self._lasting_m:
+            self.forget()
+        return altered
 
-    def after_shaking(self, day: int, n: int, slip_m: float) -> None:
+    def after_shaking(self, day: int, n: int, water: int, slip_m: float) -> None:
         if abs(slip_m) > SHAKING_SLIP_M:
             self.forget()
         else:
-            self._borne = [(day, n), *self._borne[:20]]
+            self._borne = [(day, n, water), *self._borne[:20]]
 
 
 def _no_worse(water: WaterState, borne: WaterState) -> bool:

@@ -1,28 +1,36 @@
 """A slope has collapsed when it cannot stand even with its fast strength."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from dem.kernels.vec import Array
 from dem.loads.loading import WaterState
-from dem.materials import Material
 from dem.measures import failing_movement_m, pose
 from dem.solver import Solver
-from dem.stages.statics import FAILED, stands_with
+from dem.stages.lulls import LEVELS
+from dem.stages.statics import FAILED, stands_soon, stands_with
+
+NOTICEABLE_M = 5e-5  # a day's movement of a slope with no viscosity that calls for a check
+DAYS_AHEAD = 365, 60, 15
 
 
 class CollapseWatch:
     """Puts that to a static test, on days when the answer could have changed.
 
     Those are days of water beyond any tested, since a peak may be gone before scaled masses feel
-    it, and days when the slope moves about as fast as its viscosity can allow.
+    it, and days when the slope moves about as fast as its viscosity can allow. A moving reservoir
+    brings new water daily, so with `shortcuts` the worst of the days ahead is tested first.
     """
 
-    CHECKPOINTED = "_passed", "_waters"
+    CHECKPOINTED = "_passed", "_waters", "_not_before"
 
-    def __init__(self, alarm_m: float) -> None:
-        self._alarm_m = alarm_m
+    def __init__(self, waters: Sequence[WaterState], fastest_m_day: float, shortcuts: bool) -> None:
+        self._states, self._alarm_m = waters, max(0.7 * fastest_m_day, NOTICEABLE_M)
+        levels_m = [water.level_m for water in waters]
+        moves = shortcuts and min(levels_m) < max(levels_m)
+        self._level_step_m = (max(levels_m) - min(levels_m)) / (LEVELS - 1) if moves else 0.0
+        self._not_before = [0] * len(DAYS_AHEAD)  # the water until which each is not tried again
         self.forget()
 
     def forget(self) -> None:
@@ -31,27 +39,47 @@ class CollapseWatch:
         self._waters: list[tuple[float, float, float]] = []  # heads, lags and levels
 
     def sees_collapse(
-        self,
-        solver: Solver,
-        materials: Sequence[Material],
-        yesterday: Array,
-        water: WaterState,
-        tomorrow: WaterState,
+        self, solver: Solver, moved_m: float, at: int, loads_of: Callable[[WaterState], Array]
     ) -> bool:
-        moved_m = failing_movement_m(solver, yesterday)
+        """After a day that has ended with water number `at`, and moved a failing share so far."""
+        water, tomorrow = self._states[at], self._states[min(at + 1, len(self._states) - 1)]
         # A viscous slope gives warning by its speed, so its water is tested only where it turns.
-        viscous = any(material.viscosity_pa_s_m for material in materials)
+        viscous = any(material.viscosity_pa_s_m for material in solver.materials)
         rising = tomorrow.head_m > water.head_m and tomorrow.level_m == water.level_m
         rising &= tomorrow.lag_m >= water.lag_m
         untested = not self._covers(water) and not (viscous and rising and self._waters)
         if not untested and not self._alarmed(solver, moved_m):
             return False
-        trial = solver.fork()
-        trial.set_loads(trial.loads)
-        if not stands_with(trial, [material.fast() for material in materials]):
-            return True
+        if not (self._level_step_m and untested and self._stands_ahead(solver, at, loads_of)):
+            trial = solver.fork()
+            trial.set_loads(trial.loads)
+            if not stands_with(trial, [material.fast() for material in solver.materials]):
+                return True
+            self._waters.append((water.head_m, water.lag_m, water.level_m))
         self._passed = pose(solver), moved_m
-        self._waters.append((water.head_m, water.lag_m, water.level_m))
+        return False
+
+    def _stands_ahead(
+        self, solver: Solver, at: int, loads_of: Callable[[WaterState], Array]
+    ) -> bool:
+        """Under the highest head and lag of some days to come, at levels through their range."""
+        fast = [material.fast() for material in solver.materials]
+        for n, days in enumerate(DAYS_AHEAD):
+            if at < self._not_before[n]:
+                continue
+            ahead = np.array([(w.head_m, w.lag_m, w.level_m) for w in self._states[at : at + days]])
+            (head_m, lag_m, high_m), low_m = ahead.max(axis=0), ahead[:, 2].min()
+            count = 1 + int(np.ceil((high_m - low_m) / self._level_step_m))
+            tried = [(head_m, lag_m, level_m) for level_m in np.linspace(low_m, high_m, count)]
+            trial, worst = solver.fork(), self._states[at]._replace(head_m=head_m, lag_m=lag_m)
+            for _, _, level_m in tried:
+                trial.set_loads(loads_of(worst._replace(level_m=level_m)))
+                if not stands_soon(trial, fast):
+                    self._not_before[n] = at + days
+                    break
+            else:
+                self._waters += tried
+                return True
         return False
 
     def _covers(self, water: WaterState) -> bool:

@@ -18,6 +18,7 @@ STEPS_PER_DAY = 20, 20_000
 SURGE_STEPS_PER_DAY = 200_000  # a surge that would need more is slowed, to a small part of a day
 RATE_CHANGE = 0.2  # the share by which weakening may change the rate, within a span or a lag
 SLIGHT = 1e-4  # of the strength: a change that is too small to split a day for
+HARMLESS = 0.02  # of the reserve: a loss of strength that leaves a borne blast harmless
 PROBE_M = 1e-4  # the slip over which the weakening is measured
 
 
@@ -31,7 +32,7 @@ class Pace:
     drag_n_day_m: float = 0.0  # at low rates
     strength_n: float = 0.0
     rate_effect: float = 0.0
-    fastest_m_day: float = 0.0  # that viscosity allows
+    reserve_n: float = 0.0  # the most that viscosity can come to add
     hardening_n_m: float = 0.0  # the strength gained in a metre of slip
 
     @classmethod
@@ -60,10 +61,25 @@ class Pace:
             return cls(frequency, inertia_kg, stride_m)
         shear_n = np.linalg.norm(contact.shear_n.sum(axis=1), axis=1)
         overstress_n, whole_n = np.minimum(gain * strength_n, shear_n).sum(), strength_n.sum()
-        if unit_n := effect.max() * whole_n:
-            overstress_n = unit_n * math.sinh(min(overstress_n / unit_n, 100.0))
-        law = drag, whole_n, effect.max(), overstress_n / drag, (later_n.sum() - whole_n) / PROBE_M
+        law = drag, whole_n, effect.max(), overstress_n, (later_n.sum() - whole_n) / PROBE_M
         return cls(frequency, inertia_kg, stride_m, *map(float, law))
+
+    @property
+    def fastest_m_day(self) -> float:
+        """That viscosity allows."""
+        return self.speed_m_day(self.reserve_n)
+
+    @property
+    def unweakened_m(self) -> float:
+        """The slip that leaves it most of its reserve."""
+        if self.hardening_n_m < 0:
+            return HARMLESS * self.reserve_n / -self.hardening_n_m
+        return math.inf if self.reserve_n else 0.0
+
+    def speed_m_day(self, overstress_n: float) -> float:
+        if unit_n := self.rate_effect * self.strength_n:
+            overstress_n = unit_n * math.sinh(min(overstress_n / unit_n, 100.0))
+        return overstress_n / self.drag_n_day_m if self.drag_n_day_m else 0.0
 
     def steps_per_day(self, speed_m_day: float = 0.0) -> float:
         """For the scaled masses to follow the loads."""

@@ -19,14 +19,13 @@ from dem.measures import (
 )
 from dem.model import GRAVITY_M_S2
 from dem.solver import Solver
-from dem.stages.brink import bracket_at_brink, has_ductile_ground, stays
+from dem.stages.brink import bracket_at_brink, has_ductile_ground
 from dem.stages.columns import LEAST, MOST
-from dem.stages.statics import DAMPED, FAILED, Leash, stands_with
+from dem.stages.statics import DAMPED, FAILED, Leash, stands_soon, stands_with
 
 BRACKET = 0.004  # and that share of the factor, below 1
 LURCH, LURCH_SAGS = 0.001, 10.0  # of a block's size, and times the sag under its own weight
 NEAR_FAILURE = 1.05  # times a factor: a failure at this one goes the same way
-SAFER_WINDOWS = 20
 NUDGE = 0.001  # of its size
 PRESSED = 0.02  # of its weight: a block that presses on the ground with less does not rest on it
 
@@ -89,8 +88,8 @@ def factor_of_safety(
 
 def is_safer_than(settled: Solver, factor: float) -> bool:
     """By one short trial. False also where that leaves it open."""
-    materials, leash = [m.static() for m in settled.materials], _leash(settled)
-    return factor > 0 and stays(settled.fork(), materials, factor, leash, SAFER_WINDOWS)
+    weakened = (material.static().weakened(factor) for material in settled.materials)
+    return factor > 0 and stands_soon(settled.fork(), list(weakened), _leash(settled))
 
 
 def _bracket(

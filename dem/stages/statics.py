@@ -140,6 +140,15 @@ def stands_with(
     return _decided(solver, materials, BALANCED, leash)
 
 
+def stands_soon(
+    solver: Solver, materials: Sequence[Material], leash: Leash | None = None, windows: int = 20
+) -> bool:
+    """Whether it comes to rest in a short trial. One that does not may yet stand."""
+    solver.begin(DAMPED, scaled=True)
+    solver.set_materials(materials)
+    return bool(stands(solver, leash=leash, windows=windows))
+
+
 def _decided(
     solver: Solver, materials: Sequence[Material], balanced: float, leash: Leash | None
 ) -> bool:

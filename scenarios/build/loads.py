@@ -52,9 +52,7 @@ def build_loading(slope: Slope, changes: Iterable[Change]) -> Loading:
         for key, day, what in changes
         if (table := key.partition("[")[0]) in FORCES
     )
-    terrain = slope.terrain if slope.geometry.source else None
-    heights = (lambda points: terrain.sample(points)[0]) if terrain else None
-    return Loading(slope.model, slope.joints, heights, slope.soaking_kg_m3, forces)
+    return Loading(slope.model, slope.joints, lambda: slope.seepage, slope.soaking_kg_m3, forces)
 
 
 def water_by_day(slope: Slope, timeline: Timeline) -> list[WaterState]:

@@ -20,7 +20,7 @@ from dem.joints import (
     grounded,
     sliding_direction,
 )
-from dem.loads.water import centred_planes, tops_of_blocks_m
+from dem.loads.water import Seepage, centred_planes, tops_of_blocks_m
 from dem.materials import LATER, Material
 from dem.model import Model, assemble
 from dem.solver import Solver
@@ -76,6 +76,12 @@ class Slope:
         """The same in plan."""
         length = np.linalg.norm(level := self.direction * [1, 1, 0])
         return level / length if length > 1e-6 else np.array([1.0, 0, 0])
+
+    @cached_property
+    def seepage(self) -> Seepage:
+        terrain = self.terrain if self.geometry.source else None
+        heights = (lambda points: terrain.sample(points)[0]) if terrain else None
+        return Seepage(self.model, self.joints, heights)
 
     @cached_property
     def caveats(self) -> list[Caveat]:

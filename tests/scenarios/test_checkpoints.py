@@ -94,14 +94,14 @@ def test_a_checkpoint_that_cannot_be_trusted_is_not_used(harm, tmp_path):
 def test_a_command_that_is_killed_goes_on_and_leaves_no_checkpoint(tmp_path):
     path, out = write_toml(tmp_path / "a.toml", creeping_slab(tmp_path, days=60)), tmp_path / "out"
     held = "import sys, dem.stages.creep as c; c.offer = lambda slope, checkpoints, real=c.offer: "
-    held += "real(slope, checkpoints) if len(slope.slips_m) < 30 else print(flush=True) or input()"
+    held += "real(slope, checkpoints) if len(slope.rows) < 30 else print(flush=True) or input()"
     program = f"{ALWAYS}; {held}\nfrom rockbridge.cli import app; app()"
     pipes = {"stdin": batches.subprocess.PIPE, "stdout": batches.subprocess.PIPE}
     with batches.started("-c", program, "simulate", path, "--out", out, **pipes) as process:
         process.stdout.readline()
     (left,) = (out / "runs").iterdir()
     with np.load(left) as snapshot:
-        assert len(snapshot[".slips_m"]) == 29
+        assert len(snapshot[".rows"]) == 29
     for folder in (out, tmp_path / "unbroken"):
         answer("simulate", path, "--out", folder)
     assert bits(read_run(out / "simulate.h5"))[1] == bits(read_run(folder / "simulate.h5"))[1]

@@ -1,5 +1,6 @@
 """The picture of what was understood from a scenario."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +12,15 @@ from scenarios.folder import Folder
 from viz.figures.maps import draw_site, key_below
 from viz.figures.section import draw_section
 from viz.figures.stereonet import draw_stereonet
-from viz.figures.style import BLUE, INK, drawing, encoded, footnote, titled
+from viz.figures.style import BLUE, INK, footnote, png_of, titled
+from viz.kept import Kept
 from viz.results import Results, grid_of
 from viz.scene.meshes import Scene
 
 
 def write_check_picture(folder: Folder) -> Path:
-    with drawing():
-        figure = check_figure(Results(folder.path, "check"))
-        assert figure is not None
-        return folder.write("check.png", encoded(figure))
+    kept = Kept(folder, Results(folder.path, "check"), runouts=False)
+    return folder.write("check.png", kept.content("model.png", partial(png_of, check_figure)))
 
 
 def check_figure(results: Results) -> Figure | None:

@@ -134,16 +134,28 @@ class Results:
     def stations(self) -> dict[str, StationPlace]:
         return (self.check or self.runout or self.fos or self.model).stations or {}
 
+    def readings_of(self, station: str) -> Array | None:
+        """Rows of the day of the calendar, and the movement in mm along the sliding direction."""
+        if not self.invert or not self.check or station not in self.check.stations:
+            return None
+        return self.invert.arrays.get(f"readings/{list(self.check.stations).index(station)}")
+
+    def dates(self, days: Array) -> Array:
+        """Of these days of the calendar."""
+        assert self.check and self.check.calendar
+        start = np.datetime64(self.check.calendar.start, "s")
+        return np.asarray(start + (days * 86400).astype("timedelta64[s]"))
+
     @property
     def asset_lines(self) -> dict[str, Array]:
         return lines_of(self.assets)
 
-    @property
+    @cached_property
     def least_friction_deg(self) -> float:
         tables = [self.settings["joints"], *self.settings.get("joint_set", ())]
         return float(min(one["friction_deg"] for one in tables if "friction_deg" in one))
 
-    @property
+    @cached_property
     def reach_m(self) -> float | None:
         """How far from the toe rock could get: the one distance that the first screen gives."""
         if self.hazard and self.hazard.farthest_m:
@@ -151,7 +163,7 @@ class Results:
         runs = [self.runout, *(self.invert.runout_members if self.invert else ())]
         return max((run.farthest_m for run in runs if run), default=None)
 
-    @property
+    @cached_property
     def reach_is_lower_bound(self) -> bool:
         if self.hazard and self.hazard.runs:
             return self.hazard.reach_is_lower_bound
@@ -159,7 +171,7 @@ class Results:
         failed = bool(self.hazard and self.hazard.unknown)
         return failed or any(run and run.reach_is_lower_bound for run in runs)
 
-    @property
+    @cached_property
     def caveats(self) -> list[Caveat]:
         """Those of every stage that a report shows."""
         stages = filter(None, (self._stage(stage, Result, False) for stage in STAGES[-2::-1]))

@@ -10,7 +10,6 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from backanalysis.inversion.results import ConfirmingRun
 from scenarios.folder import Folder
 from scenarios.results import Result
 from scenarios.results.runs import EnergyBalance, FosResult, RunoutResult
@@ -24,6 +23,7 @@ ORIGIN = np.array([612_000.25, 5_183_000.75, 1000.0])
 CELL_M, COLUMNS, ROWS = 2.0, 50, 30
 EXTENT = {"distance_m": 52.0, "farthest_m": 56.0, "width_m": 16.0, "front_elevation_m": 1000.0}
 EXTENT |= {"reach_is_lower_bound": False}
+FACTORS = "persistence", "viscosity_factor", "head_factor", "drainage_factor", "growth_per_m"
 HOSTILE = '=1+1</script><img src=x onerror="window.hacked=1">$\\frac{$ %%d ^J\n0\nEOF'
 
 
@@ -103,7 +103,7 @@ def back_analysis(verdict, station, label):
             )
             | {"fos_equals_one": 0.92},
             "stages": [state | {"start": "2024-01-01", "end": "2024-03-01"}],
-            "confirming_run": dict.fromkeys(ConfirmingRun.model_fields, 1.0)
+            "confirming_run": dict.fromkeys(FACTORS, 1.0)
             | {"outcome": "creeping", "last_date": None, "rmse_mm": {station: 1.8}},
             "what_if": [event | {"probability_of_collapse": 1.0}],
             "doing_nothing": [
@@ -208,6 +208,58 @@ def make_runs(verdict="identified", label="Road"):
     }
 
 
+def weekly_runs(verdict="identified", label="Road", chance=0.03, weeks=8, **more):
+    """With a fit, an outlook and earlier answers, which `make_runs` lacks as release 0.1.0 did."""
+    runs, station = make_runs(verdict, label), f"P {label}"
+    summary, arrays = runs["invert"].summary, runs["invert"].arrays
+    ahead = [
+        estimate(68 + n, 2 + n / 3) | {"date": str(np.datetime64("2024-03-01") + n)}
+        for n in range(1, 31)
+    ]
+    rain = {"driver": "rain", "days": 3, "already_moving": False, "starts_to_move": 41.3}
+    rain |= {"collapse_possible": 180.0, "collapse_likely": None, "tried_up_to": 400.0}
+    earlier = [
+        {"last_read": str(np.datetime64("2024-03-01T00:00") - np.timedelta64(7 * n, "D"))}
+        | {"verdict": "upper_bound_only", "alarm": n == 3}
+        for n in range(weeks, 0, -1)
+    ]
+    for n, one in enumerate(earlier[2:]):
+        one |= {"verdict": "identified", "persistence": estimate(0.93 + np.sin(n / 9) / 99, 0.02)}
+        one |= {"fos": estimate(0.97, 0.02), "fos_now": estimate(1 + np.sin(n / 8) / 40, 0.02)}
+        one |= {"probability_of_collapse": 0.02 * (n % 2), "outlook_days": 30}
+    summary |= {
+        "outlook": {"days": 30, "probability_of_collapse": chance, "stations": {station: ahead}}
+        | {"water": "ensemble", "probability_by_model": chance, "model_weight": 0.6}
+        | {"thresholds": [rain]},
+        "fit": {"rmse_mm": {station: 2.4}, "explained": 0.64, "grade": "good"},
+        "changes": [f"{station} has moved 7 mm since the last analysis."],
+        "earlier": earlier,
+    }
+    if verdict == "model_does_not_fit":
+        arrays["nearest_mm"] = np.arange(61.0)[:, None] / 2
+    if verdict == "identified":
+        summary |= {
+            "fos_now": estimate(1.04, 0.02),
+            "meaning": "It stands still now, and creeps in wet spells.",
+            "collapse_fos": 0.8,
+            "unknowns": {"slide.fast_strength_gain": {"median": 0.25, "low": 1 / 9, "high": 1.0}},
+            "highest_head_m": estimate(9.5, 2),
+            "variance_shares": {"wander": 0.2, "datum": 0.5},
+            "sampling": {"draws": 4000, "effective_draws": 212.3}
+            | {"lstm_agrees": True, "groups_agree": False},
+            "doing_nothing": [],
+        }
+        summary["comparison"]["lstm"] = estimate(0.935, 0.02)
+        summary["confirming_run"] |= {"slowed": 4.0}
+        summary["confirming_run"]["settings"] = {"water.soil_mm": 55.0, "water.new_lag_days": 2.0}
+        days, band = np.arange(61.0), np.array([[-0.01], [0], [0.01]])
+        arrays["through_time/day"] = days
+        arrays["through_time/persistence"] = 0.93 + days / 9000 + band
+        arrays["through_time/fos"] = 1 + 0.04 * np.cos(days / 10) + 2 * band
+    summary |= more
+    return runs
+
+
 def design_runs(factors, label="Road", bare=None, fos=None, **more):
     """`factors` and `bare`, which are without the anchors, are by load case."""
     runs, targets = make_runs(label=label), {"dry": 1.5, "wet": 1.3, "seismic": 1.1}
@@ -251,7 +303,8 @@ def words(report):
 @pytest.fixture(scope="session")
 def site():
     tools = {"runs": make_runs, "save": save, "report": report_of, "words": words}
-    return SimpleNamespace(**tools, design=design_runs, origin_m=ORIGIN, hostile=HOSTILE)
+    tools |= {"weekly": weekly_runs, "design": design_runs}
+    return SimpleNamespace(**tools, origin_m=ORIGIN, hostile=HOSTILE)
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobil
 
 @pytest.fixture(scope="module")
 def report(site, tmp_path_factory):
-    return site.report(tmp_path_factory.mktemp("report"), site.runs(label=site.hostile))
+    return site.report(tmp_path_factory.mktemp("report"), site.weekly(label=site.hostile))
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ def write_exports(folder):
 
 @pytest.fixture(scope="module")
 def exported(site, tmp_path_factory):
-    path, runs = tmp_path_factory.mktemp("exports"), site.runs(label=site.hostile)
+    path, runs = tmp_path_factory.mktemp("exports"), site.weekly(label=site.hostile)
     written = site.save(path, runs, write_exports)
     assert {file.relative_to(path).as_posix() for file in written} <= set(FILES)
     return path
@@ -64,6 +64,15 @@ def test_names_stay_text_and_numbers_stay_numbers_in_the_workbook(exported, site
     assert [cell.value for cell in book["Answers"][4]][1:] == pytest.approx(
         [0.937, 0.927, 0.947, 0.95]
     )
+
+
+def test_the_workbook_has_the_whole_outlook_and_every_earlier_answer(exported, site):
+    book = openpyxl.load_workbook(exported / "tables.xlsx")
+    rows = {sheet.title: list(sheet.values)[3:] for sheet in book}
+    assert len(rows["Outlook"]) == 30 and len(rows["Earlier answers"]) == 8
+    assert rows["Outlook"][-1] == (f"P {site.hostile}", "2024-03-31", 98, 86, 110)
+    assert rows["Thresholds"] == [("Rain in 3 days, mm", 41.3, 180, "not by 400")]
+    assert [row[-2] for row in rows["Earlier answers"][-3:]] == [0, "unknown", "unknown"]
 
 
 def test_the_series_ends_where_the_blocks_do_to_the_millimetre(exported, site):

@@ -8,8 +8,9 @@ from PIL import Image
 from scenarios.design.kinematics import Screening, pole_of
 from scenarios.results.check import MODES, Attitude, SetAttitude
 from viz.check import write_check_picture
-from viz.figures.inversion import readings_figure
 from viz.figures.maps import LOOSE
+from viz.figures.outlook import answers_figure, outlook_figure
+from viz.figures.readings import readings_figure
 from viz.figures.section import draw_section
 from viz.figures.stereonet import draw_stereonet
 from viz.figures.style import drawing, encoded, footnote
@@ -63,6 +64,29 @@ def test_residuals_count_from_the_first_reading(site, tmp_path):
     assert figure.axes[1].lines[-1].get_ydata().tolist() == [0, -1, 3]
 
 
+def test_with_no_engine_run_the_residuals_are_from_the_nearest_fit(site, tmp_path):
+    figure = readings_figure(Results(site.save(tmp_path, site.weekly("model_does_not_fit"))))
+    assert figure.axes[1].lines[-1].get_ydata().tolist() == [0, 29 - 15, 63 - 30]
+
+
+def test_a_kept_sweep_is_drawn_only_as_far_as_it_goes(site, tmp_path):
+    runs = site.weekly("upper_bound_only")
+    runs["sweep"].arrays["1/along_mm"] = np.arange(20.0)[:, None]
+    readings, history = readings_figure(Results(site.save(tmp_path, runs))).axes[0].lines
+    assert readings.get_xdata()[-1] - history.get_xdata()[-1] == np.timedelta64(60 - 19, "D")
+
+
+def test_the_outlook_goes_on_from_the_readings_on_their_own_scale(site, tmp_path):
+    readings, median, *_ = outlook_figure(Results(site.save(tmp_path, site.weekly()))).axes[0].lines
+    assert (readings.get_ydata()[-1], median.get_ydata()[0]) == (68, 69)
+    assert median.get_xdata()[0] - readings.get_xdata()[-1] == np.timedelta64(1, "D")
+
+
+def test_an_earlier_probability_that_was_unknown_is_a_gap_and_no_zero(site, tmp_path):
+    figure = answers_figure(Results(site.save(tmp_path, site.weekly(weeks=4))))
+    np.testing.assert_allclose(figure.axes[2].lines[0].get_ydata(), [np.nan, np.nan, 0, 2, 3])
+
+
 def test_check_draws_given_blocks_without_a_terrain(site, tmp_path):
     run = site.runs(label=site.hostile)["check"]
     for name in [name for name in run.arrays if name.startswith(("map/", "outline"))]:
@@ -75,7 +99,7 @@ def test_check_draws_given_blocks_without_a_terrain(site, tmp_path):
 
 @pytest.mark.parametrize("verdict", ["identified", "upper_bound_only"])
 def test_no_figures_text_leaves_its_canvas(site, tmp_path, cut_off, verdict):
-    runs = site.runs(verdict, "WIDE NORTH WEST WALL ABOVE THE MAIN WORKSHOP")
+    runs = site.weekly(verdict, "WIDE NORTH WEST WALL ABOVE THE MAIN WORKSHOP")
     for run in runs.values():
         run.summary["remark"] = "A REMARK THAT SOMEBODY WROTE WHOLLY IN CAPITALS. " * 6
     if verdict != "identified":  # only its back-analysis is drawn differently

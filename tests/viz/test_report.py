@@ -26,7 +26,7 @@ def test_a_checker_finds_the_answers_with_their_conditions_and_the_inputs(site, 
     text = site.words(site.report(tmp_path, runs))
     for expected in (
         "Project Road bypass Author The designer Revision Road Date 5 March 2024",
-        "Contents Findings Readings against the simulation",
+        "Contents Findings Forecast Readings against the simulation",
         "given this bridge strength and surface 0.937 (0.927 to 0.947) 0.950",
         "0.812 to 0.984",
         "Normal stiffness 4 GPa/m",
@@ -81,6 +81,79 @@ def test_the_first_screen_is_three_sentences_coloured_by_danger(
         assert screen.startswith("ALARM: P1 leaps") and "safety factor" not in screen
         assert "overruled by the alarm" in site.words(report)
         assert "creeping" not in site.words(report)
+
+
+POOR = {"fit": {"rmse_mm": {}, "explained": 0.1, "grade": "poor"}}
+ABOVE_ONE = {"fos": {"median": 1.02, "low": 1.01, "high": 1.03}}
+ALARM = {"alarms": ["P1 leaps"]}
+
+
+@pytest.mark.parametrize(
+    ("verdict", "chance", "more", "colour", "said", "action"),
+    [
+        ("identified", 0.03, {}, "danger", "1.040 now and 0.960 at the highest", "piezometer"),
+        ("identified", 0.0, ABOVE_ONE, "caution", "within 30 days is under 1%", "Keep people"),
+        ("identified", 0.2, ABOVE_ONE, "danger", "within 30 days is 20%", "at once"),
+        ("identified", None, ABOVE_ONE, "caution", "within 30 days is unknown", "Keep people"),
+        ("identified", 0.0, POOR, "danger", "fit to the readings is poor", "Keep people"),
+        ("identified", 1.0, ALARM, "danger", "within 30 days is over 99%", "at once"),
+        ("upper_bound_only", 0.0, {}, "quiet", "is under 1%", "Go on reading"),
+        ("upper_bound_only", 0.03, {}, "caution", "is 3%", "Go on reading"),
+        ("upper_bound_only", 0.6, {}, "danger", "is 60%", "at once"),
+        ("model_does_not_fit", None, {}, "danger", "is unknown", "until an engineer"),
+    ],
+)
+def test_the_first_screen_heeds_the_outlook_and_the_fit(
+    site, tmp_path, verdict, chance, more, colour, said, action
+):
+    runs = site.weekly(verdict, chance=chance, warnings=[], **more)
+    (first, how), _, (last, what) = sentences(site.report(tmp_path, runs))
+    assert (first, last) == (colour, colour) and said in how and action in what
+
+
+@pytest.mark.parametrize(("verdict", "more"), [("identified", ALARM), ("model_does_not_fit", {})])
+def test_a_low_probability_does_not_reassure_against_an_alarm_or_a_misfit(
+    site, tmp_path, verdict, more
+):
+    text = site.words(site.report(tmp_path, site.weekly(verdict, chance=0.0, **more)))
+    assert "probability" not in text.partition("Contents")[0]
+    assert "under 1%. Do not rely on this figure" in text and "stands still now" not in text
+
+
+def test_a_checker_finds_the_outlook_the_changes_and_what_they_rest_on(site, tmp_path):
+    runs = site.weekly(weeks=300)
+    runs["sweep"].summary["calendar_end"] = "2024-02-02"
+    for run in runs.values():
+        run.settings["water"] = {"evaporation_mm_day": 2.5, "piezometer_gain": 1.0}
+    text = site.words(site.report(tmp_path, runs))
+    for expected in (
+        "Contents What has changed Findings Outlook Forecast",
+        "P Road has moved 7 mm",
+        "5 of 300",
+        "Safety factor, at the last reading 1.040 (1.020 to 1.060)",
+        "It stands still now",
+        "itself an unknown: 0.80 (0.50 to 0.90)",
+        "The fit is good",
+        "within 30 days of the last reading: 3%",
+        "Rain in 3 days, mm 41 180 not by 400",
+        "P Road 68.0 2024-03-31 98.0 (86.0 to 110.0)",
+        "the fit 2.4 1.8",
+        "Rain that dry soil takes up, mm 55 water.soil_mm Water: new lag, days 2",
+        "4 times slower",
+        "Highest head, m 9.50 (7.50 to 11.50)",
+        "independent groups of draws do not agree",
+        "Evaporation 2.5 mm/day",
+        "the model's own error",
+    ):
+        assert expected in text
+    assert "below 0.80 it collapses" not in text and "Piezometer gain" not in text
+
+
+def test_an_outlook_may_be_bare(site, tmp_path):
+    bare = {"days": 1, "probability_of_collapse": None, "stations": {}}
+    text = site.words(site.report(tmp_path, site.weekly("model_does_not_fit", outlook=bare)))
+    assert "within 1 day of the last reading: unknown" in text and "not mean it is low" in text
+    assert "Thresholds" not in text
 
 
 REPEATED = {  # a value on the first screen, and each place where it is given again

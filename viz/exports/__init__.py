@@ -4,6 +4,7 @@ from pathlib import Path
 
 from scenarios.folder import Folder
 from viz.exports import outlines, paraview, rasters, workbook
+from viz.kept import Kept
 from viz.results import Results
 
 FILES = [*rasters.FILES, *outlines.FILES, *workbook.FILES, *paraview.FILES]
@@ -11,8 +12,13 @@ FILES = [*rasters.FILES, *outlines.FILES, *workbook.FILES, *paraview.FILES]
 
 def write_exports(folder: Folder, results: Results) -> list[Path]:
     """Write what the saved runs allow, and delete the earlier exports of those runs' stages."""
-    kinds = rasters, outlines, workbook, paraview
-    written = [path for kind in kinds for path in kind.write(folder, results)]
+    kept = Kept(folder, results)
+    written = [
+        *kept.files("maps.json", rasters.write),
+        *outlines.write(folder, kept),
+        *workbook.write(folder, results),
+        *kept.files("paraview.json", paraview.write),
+    ]
     for name in FILES:
         if folder.path / name not in written and (results.hazard or "hazard" not in name):
             folder.discard(name)

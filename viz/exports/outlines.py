@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from scenarios.arrays import Array
 from scenarios.folder import Folder
 from viz.exports.rasters import transform_of
+from viz.kept import Kept
 from viz.results import MapLayers, Results, grid_of
 
 FILES = ["outlines.geojson", "outlines.dxf"]
@@ -34,10 +36,15 @@ class Feature(NamedTuple):
     geometry: dict[str, Any]  # as GeoJSON has it
 
 
-def write(folder: Folder, results: Results) -> Iterator[Path]:
-    if features := list(_features(results)):
-        yield folder.write(FILES[0], _geojson(features, results))
-        yield folder.write(FILES[1], _dxf(features, results.remark))
+def write(folder: Folder, kept: Kept) -> Iterator[Path]:
+    """Their contents are kept, since an update moves the files themselves to `earlier/`."""
+    for name, form in zip(FILES, (_geojson, _dxf), strict=True):
+        if content := kept.content(name, partial(_encoded, form)):
+            yield folder.write(name, content)
+
+
+def _encoded(form: Callable[[list[Feature], Results], str], results: Results) -> bytes:
+    return form(features, results).encode() if (features := list(_features(results))) else b""
 
 
 def _features(results: Results) -> Iterator[Feature]:
@@ -97,7 +104,7 @@ def _geojson(features: list[Feature], results: Results) -> str:
     return json.dumps(collection, ensure_ascii=False)
 
 
-def _dxf(features: list[Feature], remark: str) -> str:
+def _dxf(features: list[Feature], results: Results) -> str:
     from ezdxf.filemanagement import new
 
     drawing = new("R2010", units=6)  # metres
@@ -117,7 +124,7 @@ def _dxf(features: list[Feature], remark: str) -> str:
                 space.add_lwpolyline(corners, close=closed, dxfattribs={"layer": layer})
         at = max(own, key=len)[0]
         space.add_text(_plain(name), height=letter_m, dxfattribs={"layer": layer, "insert": at})
-    if remark:
+    if remark := results.remark:
         below = (plan_m.min(axis=0) - [0, 4 * letter_m]).tolist()
         space.add_text(_plain(remark), height=letter_m, dxfattribs={"insert": below})
     drawing.set_modelspace_vport(140 * letter_m, (plan_m.min(axis=0) + plan_m.max(axis=0)) / 2)

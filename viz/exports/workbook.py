@@ -9,7 +9,7 @@ from scenarios.folder import Folder
 from scenarios.results import Range
 from viz.results import Results
 from viz.sections import parts_of
-from viz.sections.parts import Cell, Number, Table
+from viz.sections.parts import Cell, Number, Table, Worded
 
 FILES = ["tables.xlsx"]
 
@@ -51,6 +51,8 @@ def _columns(table: Table) -> Iterator[tuple[str, list[Any]]]:
 
 
 def _plain(cell: Cell) -> Cell:
+    if isinstance(cell, Worded):
+        return cell.text if cell.value is None else cell.value
     return (
         cell.value if isinstance(cell, Number) else f"{cell:g}" if isinstance(cell, Range) else cell
     )

@@ -3,16 +3,19 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.transforms import Bbox
 
+T = TypeVar("T")
 INK, GREY, BLUE, ORANGE, RED, GREEN = (
     "#222222",
     "#8a8a8a",
@@ -39,11 +42,10 @@ def drawing() -> Iterator[None]:
     """Make and save figures inside this, so that a name with dollar signs is not read as maths."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
-        installed = set(get_font_names())  # Matplotlib logs each font that it cannot find
         matplotlib.rcParams.update(
             {
                 "text.parse_math": False,
-                "font.family": [name for name in FONTS if name in installed],
+                "font.family": installed_fonts(),
                 "font.size": 9,
                 "axes.titlesize": 10,
                 "axes.formatter.useoffset": False,
@@ -55,6 +57,18 @@ def drawing() -> Iterator[None]:
         )
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
         yield
+
+
+def installed_fonts() -> list[str]:
+    """Matplotlib logs each font that it cannot find."""
+    installed = set(get_font_names())
+    return [name for name in FONTS if name in installed]
+
+
+def png_of(draw: Callable[[T], Figure | None], subject: T) -> bytes:
+    """Empty if there is nothing to draw."""
+    with drawing():
+        return encoded(figure) if (figure := draw(subject)) else b""
 
 
 def encoded(figure: Figure, kind: str = "png", dpi: float = 140) -> bytes:
@@ -70,13 +84,15 @@ def _whole_canvas(figure: Figure) -> Bbox | None:
     """None if all fits. The layout is then fixed, so that what was measured is what is saved."""
     if layout := figure.get_layout_engine():
         # A map shrinks within its place to keep its aspect, which one pass does not allow for.
-        for _ in range(2):
+        for _ in range(1 + any(axes.get_aspect() != "auto" for axes in figure.axes)):
             layout.execute(figure)
         figure.set_layout_engine("none")
     labels = [text for axes in figure.axes for text in axes.texts]  # some are out of the layout
-    used = figure.get_tightbbox(
-        bbox_extra_artists=[*figure.get_default_bbox_extra_artists(), *labels]
-    )
+    # `Figure.get_tightbbox` would measure each axis again for every panel.
+    drawn = [one for one in (*figure.get_children(), *labels) if one is not figure.patch]
+    boxes = filter(None, (one.get_tightbbox() for one in drawn if one.get_visible()))
+    used = Bbox.union([box for box in boxes if np.isfinite(box.size).all() and any(box.size)])
+    used = used.transformed(figure.dpi_scale_trans.inverted())
     canvas = figure.bbox_inches
     fits = canvas.padded(1e-6).count_contains(used.corners()) == 4
     return None if fits else Bbox.union([canvas, used.padded(EDGE_IN)])

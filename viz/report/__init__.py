@@ -23,7 +23,7 @@ OUTDATED = (
 def write_report(folder: Folder, results: Results) -> Path:
     from viz.report.page import page_of
 
-    return folder.write(FILE, page_of(results))
+    return folder.write(FILE, page_of(results, folder))
 
 
 def mark_outdated(folder: Folder, alarms: Sequence[str]) -> None:

@@ -2,12 +2,16 @@
 
 import base64
 import hashlib
+import json
+from functools import partial
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from scenarios.folder import Folder
 from scenarios.results import Range
-from viz.figures.style import BLUE, drawing, encoded, short
+from viz.figures.style import BLUE, png_of, short
+from viz.kept import Kept
 from viz.report.player import player_data
 from viz.results import Results
 from viz.scene.meshes import GROUND
@@ -15,20 +19,26 @@ from viz.scene.render import Renderer
 from viz.scene.view import Look, View
 from viz.sections import parts_of
 from viz.sections.headline.words import day_in_words
-from viz.sections.parts import Cell, Heading, Number, Picture, Table
+from viz.sections.parts import Cell, Heading, Number, Picture, Table, Worded
 
 NOT_GIVEN = "not given"
+STILLS = "before", "after"
 
 
-def page_of(results: Results) -> str:
+def page_of(results: Results, folder: Folder | None = None) -> str:
+    """What no reading changes is kept in the `folder`."""
     parts = list(parts_of(results))
-    with drawing():
-        figures = ((part.name, part.draw(results)) for part in parts if isinstance(part, Picture))
-        images = {name: _uri(encoded(figure), "png") for name, figure in figures if figure}
-    view = View(results, Look()) if results.runout else None
-    if renderer := view and Renderer(view):
-        before, after = renderer.pictures([0, renderer.view.frame_at(None)], "jpeg")
-        images |= {"before": _uri(before, "jpeg"), "after": _uri(after, "jpeg")}
+    kept = {"model": Kept(folder, results, runouts=False), "runouts": Kept(folder, results)}
+    images = {}
+    for part in (part for part in parts if isinstance(part, Picture)):
+        draw, keeper = partial(png_of, part.draw), kept.get(part.of)
+        if png := keeper.content(f"{part.name}.png", draw) if keeper else draw(results):
+            images[part.name] = _uri(png, "png")
+    player, no_gl = None, ""
+    if results.runout:
+        player = json.loads(kept["runouts"].content("player.json", _player))
+        stills, no_gl = _stills(kept["runouts"])
+        images |= {name: _uri(jpeg, "jpeg") for name, jpeg in stills.items()}
     script = files(__package__).joinpath("player.js").read_text(encoding="utf-8")
     loader = PackageLoader(__package__, ".")
     templates = Environment(
@@ -53,13 +63,30 @@ def page_of(results: Results) -> str:
         kind_of=lambda part: part if isinstance(part, str) else type(part).__name__,
         cells=_cells,
         images=images,
-        no_gl=renderer and renderer.fallback,
-        player=view and player_data(view),
-        keys=GROUND | ({"Assets": BLUE} if view and view.assets_m else {}),
+        no_gl=no_gl,
+        player=player,
+        keys=GROUND | ({"Assets": BLUE} if player and player["assets"] else {}),
         script=script,
         # The page runs this one script and no other, whatever a label may hold.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _player(results: Results) -> bytes:
+    return json.dumps(player_data(View(results, Look()))).encode()
+
+
+def _stills(kept: Kept) -> tuple[dict[str, bytes], str]:
+    """The slope before and after, and why matplotlib drew them, if it did."""
+    found = {name: jpeg for name in STILLS if (jpeg := kept.get(f"{name}.jpeg"))}
+    if len(found) == len(STILLS):
+        return found, ""
+    renderer = Renderer(view := View(kept.basis, Look()))
+    found = dict(zip(STILLS, renderer.pictures([0, view.frame_at(None)], "jpeg"), strict=True))
+    if not renderer.fallback:  # or the next report should try OpenGL again
+        for name, jpeg in found.items():
+            kept.put(f"{name}.jpeg", jpeg)
+    return found, renderer.fallback
 
 
 def _uri(content: bytes, kind: str) -> str:
@@ -70,6 +97,8 @@ def _cells(table: Table) -> list[list[str]]:
     def text(value: Cell, form: str, empty: str) -> str:
         if isinstance(value, Number):
             return format(*value)
+        if isinstance(value, Worded):
+            return value.text
         if isinstance(value, Range):
             return format(value, form).replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
         if isinstance(value, bool):

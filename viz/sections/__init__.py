@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from viz.results import Results
 from viz.sections import (
     assumptions,
+    changes,
     design,
     failure,
     findings,
     forecast,
     inputs,
+    outlook,
     readings,
     runout,
     strength,
@@ -18,7 +20,7 @@ from viz.sections import (
 )
 from viz.sections.parts import Part
 
-OF_READINGS = findings, readings, forecast, strength, what_if
+OF_READINGS = changes, findings, outlook, forecast, readings, strength, what_if
 OF_ANY = failure, runout, inputs, assumptions
 
 

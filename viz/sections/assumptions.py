@@ -16,6 +16,11 @@ OF_READINGS = (
     "The intervals cover noise in the readings and the unknowns that are listed under Inversion in "
     "the settings. They do not cover a wrong geometry or mechanism."
 )
+WITH_MODEL_ERROR = (
+    "The intervals include the noise in the readings, the unknowns, and the model's own error as "
+    "learnt from the record, so they widen as the fit worsens. They do not cover a wrong geometry "
+    "or mechanism, or behaviour that the record has never shown."
+)
 OF_DESIGN = (
     "Only this mass was assessed: rockbridge screen finds others that can fail. "
     "No readings were used. Every strength and the water are as the scenario gives them, and "
@@ -25,7 +30,9 @@ OF_DESIGN = (
 
 def parts(results: Results) -> Iterator[Part]:
     yield Heading("Assumptions")
-    own = OF_READINGS if results.invert else OF_DESIGN
+    own = OF_DESIGN
+    if found := results.invert:  # one stored by release 0.1.0 has no term for the model's error
+        own = WITH_MODEL_ERROR if found.fit or found.outlook or found.sampling else OF_READINGS
     yield from (Text(text, "item") for text in (results.remark, *ASSUMPTIONS, own) if text)
     notes = results.analysis.notes if results.analysis else ()
     yield from (Text(note, "item", "Note:") for note in notes)

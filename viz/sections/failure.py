@@ -9,7 +9,7 @@ from viz.sections.parts import Heading, Part, Picture, Text
 
 
 def parts(results: Results) -> Iterator[Part]:
-    if run := results.runout:
+    if results.runout:
         yield Heading("If it fails")
         yield Text(
             "At release the joints keep only their friction, less what water takes. This says "
@@ -17,4 +17,6 @@ def parts(results: Results) -> Iterator[Part]:
         )
         yield "runout in 3D"
         caption = "The blocks that the section cuts, in the pictured run."
-        yield Picture("section", lambda _: runout_section_figure(Scene(run)), caption)
+        yield Picture(
+            "section", lambda r: runout_section_figure(Scene(r.model)), caption, "runouts"
+        )

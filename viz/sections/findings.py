@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from backanalysis.inversion.results import ANSWERS, InvertResult
+from scenarios.results import Estimate
 from viz.results import Results
 from viz.sections.headline.words import REACH_FORM
 from viz.sections.parts import NAME, Cell, Heading, Heads, Part, Table, Text
@@ -26,6 +27,10 @@ def parts(results: Results) -> Iterator[Part]:
         unconfirmed = "The runout here follows from the scenario as given, not from the readings."
         none = "These readings give no estimate of the JPR, strength, safety factor or runout."
         yield Text(f"{none} {unconfirmed * bool(results.runout)}")
+    if fit := found.fit:
+        poor = fit.grade == "poor" and found.answers
+        wide = " The intervals are wider for it, and the answers are rough." * bool(poor)
+        yield Text(f"{fit}{wide}", "box" if poor else "")
     yield from reach(results)
     yield from _surfaces(results, found)
 
@@ -62,21 +67,35 @@ def _answers(results: Results, found: InvertResult) -> Iterator[Part]:
     ]
     title = f"The answers{' before the alarm' * bool(found.alarms)}: medians, with 90% intervals"
     yield Table("Answers", title, columns, [row[: len(columns)] for row in rows], forms)
-    limit = found.collapse_fos
+    if not found.alarms:
+        yield Text(found.meaning)
     sentences = [
         "JPR, the joint persistence ratio, is the share of the sliding surface that has already "
         "broken. Readings fix only the total strength.",
         _water(results, found),
-        limit
-        and not found.alarms
-        and f"Below a safety factor of 1 the model creeps, and below {limit:.2f} it collapses.",
+        not found.alarms and _limits(found),
         "The runout is that of the leading 5% of the volume.",
         found.published and "Published values are as printed, and may be measured in other ways.",
     ]
     yield Text(" ".join(map(str, filter(None, sentences))), "small")
 
 
+def _limits(found: InvertResult) -> str:
+    creeps = "Below a safety factor of 1 the model creeps"
+    if gain := found.unknowns.get("slide.fast_strength_gain"):
+        median, low, high = (1 / (1 + one) for one in (gain.median, gain.high, gain.low))
+        limit = Estimate(median=median, low=low, high=high)
+        return f"{creeps}. The factor at which it collapses is itself an unknown: {limit:.2f}."
+    if found.collapse_fos and not found.meaning:
+        return f"{creeps}, and below {found.collapse_fos:.2f} it collapses."
+    return ""
+
+
 def _water(results: Results, found: InvertResult) -> str:
+    if (head_m := found.highest_head_m) and head_m.high > 0:
+        implied = f"The highest head that the readings imply is {head_m:.2f} m"
+        given = results.check and f"; the scenario's is {results.check.highest_head_m:.2f} m"
+        return f"{implied}{given or ''}."
     if not results.check or not results.check.highest_head_m:
         return "The scenario has no head of water over its sliding surface."
     given = f"The scenario's highest head is {results.check.highest_head_m:.2f} m"
@@ -89,7 +108,7 @@ def _surfaces(results: Results, found: InvertResult) -> Iterator[Part]:
         columns = [NAME, Heads("Verdict"), Heads("Weight", ".0%"), Heads("JPR", ".3f", True)]
         yield Table(
             "Surfaces",
-            f"Sliding surfaces, by the likelihood fit. {ranked.governing} runs out farthest",
+            f"Sliding surfaces, by their fit. {ranked.governing} runs out farthest",
             [*columns, Heads("Runout given failure, m from its own toe", ".0f")],
             [
                 (one.name, one.reason, one.weight, jpr, one.runout_m)

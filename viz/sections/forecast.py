@@ -21,6 +21,8 @@ def parts(results: Results) -> Iterator[Part]:
     found = station.result()
     yield Text(found.warning.message, lead=f"Station {found.station}:")
     caption = "From the readings alone, without the block model."
+    if results.invert and results.invert.outlook and results.invert.outlook.stations:
+        caption += " Its dates and its band may therefore differ from the outlook's."
     yield Picture("forecast", lambda _: forecast_figure(station), caption)
     columns = [Heads("Date"), Heads("Cumulative movement, mm", ".1f", True)]
     title, lead = f"Forecast by {found.model}, with a 90% band", str(len(found.forecast))

@@ -10,29 +10,9 @@ from scenarios.schema.scenario import Controls
 from scenarios.store import Settings
 from viz.check import check_figure
 from viz.results import Results
+from viz.sections.labels import label_of
 from viz.sections.parts import Heading, Heads, Part, Picture, Table, pairs
 
-UNITS = {  # by the ending of a key; the first that fits counts
-    "kg_m3": "kg/m³",
-    "pa_s_m": "Pa s/m",
-    "gpa_m": "GPa/m",
-    "m_per_mm": "m/mm",
-    "per_m": "1/m",
-    "per_s": "1/s",
-    "mm_s": "mm/s",
-    "m_s": "m/s",
-    "deg_s": "degrees/s",
-    "deg": "degrees",
-    "kpa": "kPa",
-    "mpa": "MPa",
-    "kn": "kN",
-    "kj": "kJ",
-    "hz": "Hz",
-    "m3": "m³",
-    **{unit: unit for unit in ("mm", "kg", "m", "s", "days")},
-}
-PLACES = "position", "point", "points", "outline", "line", "toe", "origin", "outlet", "vertices"
-WORDS = {"ppv": "peak velocity", "crs": "CRS", "jrc": "JRC", "jcs": "JCS", "sd": "SD"}
 TITLES = {
     "joints": "Joints, unless a set or a surface gives its own values",
     "bridges": "Rock bridges",
@@ -42,9 +22,12 @@ TITLES = {
     "alternative": "Alternative surfaces",
     "what_if": "What-ifs",
 }
-OF_BACK_ANALYSIS, OF_ANY = ("inversion", "creep", "sweep"), ("safety", "runout")
+OF_BACK_ANALYSIS, OF_ANY = ("inversion", "outlook", "creep", "sweep"), ("safety", "runout")
 OF_READINGS = "monitoring", "blast", "blasting", "station"
-OF_RAIN = "gain_m_per_mm", "drainage_days"
+OF_RAIN = (
+    *("gain_m_per_mm", "drainage_days", "delay_days"),
+    *("soil_mm", "evaporation_mm_day", "evaporation_peak_day"),
+)
 OF_CREEP = "viscosity_pa_s_m", "fast_strength_gain", "rate_effect", "persistence_growth_per_m"
 MOST_ROWS, MOST_POINTS, MOST_COLUMNS = 40, 12, 8  # the saved runs hold them all
 # How a file is laid out tells a checker nothing, unless the author had to say.
@@ -55,12 +38,13 @@ Row = tuple[str, Any]  # a dotted key and its value
 def parts(results: Results) -> Iterator[Part]:
     settings = _as_used(results)
     yield Heading("Inputs")
-    yield Picture("model", check_figure, "The blocks and joints that were built from the inputs.")
+    caption = "The blocks and joints that were built from the inputs."
+    yield Picture("model", check_figure, caption, "model")
     unused = () if results.invert else OF_READINGS
     described = [key for key in settings if key not in (*Controls.model_fields, "inputs", *unused)]
     for key in (*described, "what_if"):
         if value := settings.get(key):
-            title = TITLES.get(key, _label(key)[0] + "s" * isinstance(value, list))
+            title = TITLES.get(key, label_of(key)[0] + "s" * isinstance(value, list))
             yield (_entries if isinstance(value, list) else _values)(
                 key, title, _in_force(key, value, results)
             )
@@ -94,7 +78,7 @@ def _in_force(key: str, table: Any, results: Results) -> Any:
     idle: tuple[str, ...] = ()
     if key == "water":
         idle += OF_RAIN * ("head_m" in table or "piezometer" in table)
-        idle += ("piezometer_datum_m",) * ("piezometer" not in table)
+        idle += ("piezometer_datum_m", "piezometer_gain") * ("piezometer" not in table)
     elif key == "slide" and not results.invert:
         idle = OF_CREEP
     return {name: value for name, value in table.items() if name not in idle} if idle else table
@@ -105,7 +89,7 @@ def _values(key: str, title: str, table: Any) -> Table:
     rows = [
         (label, _words(name, value), unit)
         for name, value in _telling(table)
-        for label, unit in [_label(name or key)]
+        for label, unit in [label_of(name or key)]
     ]
     columns = [Heads("Quantity"), Heads("Value"), Heads("Unit")]
     return Table(f"input-{key}", title, columns, rows, in_workbook=False)
@@ -120,12 +104,12 @@ def _entries(key: str, title: str, entries: list[Any]) -> Table:
     if len(names) > MOST_COLUMNS:
         labels = [entry.pop("name", n) for n, entry in enumerate(shown, 1)]
         rows = [
-            (f"{label}: {_label(name)[0].lower()}", _words(name, value), _label(name)[1])
+            (f"{label}: {label_of(name)[0].lower()}", _words(name, value), label_of(name)[1])
             for label, entry in zip(labels, shown, strict=True)
             for name, value in entry.items()
         ]
         return _values(key, title, {})._replace(rows=rows)
-    columns = [Heads(", ".join(filter(None, _label(name)))) for name in names]
+    columns = [Heads(", ".join(filter(None, label_of(name)))) for name in names]
     cells = [[_words(n, entry[n]) if n in entry else None for n in names] for entry in shown]
     return Table(f"input-{key}", title, columns, cells, in_workbook=False)
 
@@ -144,16 +128,6 @@ def _flat(value: Any, key: str = "") -> Iterator[Row]:
             yield from _flat(inner, f"{key}.{name}" if key else name)
     elif value not in ([], ""):
         yield key, value
-
-
-def _label(key: str) -> tuple[str, str]:
-    """In words, and its unit."""
-    *tables, name = key.split(".")
-    ending = next((one for one in UNITS if name.endswith(f"_{one}")), "")
-    unit = UNITS.get(ending, "m" * (name in PLACES))
-    words = " ".join(WORDS.get(word, word) for word in name.removesuffix(f"_{ending}").split("_"))
-    label = f"{' '.join(tables).replace('_', ' ')}: {words}".removeprefix(": ")
-    return label[:1].upper() + label[1:], unit
 
 
 def _words(key: str, value: Any) -> str:

@@ -16,7 +16,14 @@ class Number(NamedTuple):
     form: str
 
 
-Cell = str | float | Number | Range | None
+class Worded(NamedTuple):
+    """Words on the page. The workbook has the number, if there is one."""
+
+    value: float | None
+    text: str
+
+
+Cell = str | float | Number | Worded | Range | None
 
 
 class Heading(NamedTuple):
@@ -33,6 +40,8 @@ class Picture(NamedTuple):
     name: str
     draw: Callable[[Results], Figure | None]
     caption: str = ""
+    # One that shows no more than this is drawn from a `Basis`, and kept.
+    of: Literal["model", "runouts", "anything"] = "anything"
 
 
 class Heads(NamedTuple):

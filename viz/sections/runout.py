@@ -32,7 +32,7 @@ def parts(results: Results) -> Iterator[Part]:
         return
     yield Heading("Runout in figures")
     caption = "Energy, speed and height are the greatest in any run. Thickness is of solid rock."
-    yield Picture("intensity", intensity_figure, caption)
+    yield Picture("intensity", intensity_figure, caption, "runouts")
     block_m3 = np.median(run.arrays["block_volume_m3"])
     yield Text(
         "Energies are those of single blocks of the model, whose median volume is "

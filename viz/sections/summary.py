@@ -19,6 +19,7 @@ def parts(results: Results) -> Iterator[Part]:
         *said[:alarms],
         ("Remark", results.remark),
         *((one.lead, one.text) for one in sentences),
+        *(("Changed", text) for text in (back.changes if back else ())),
         *said[alarms:],
         ("Verdict", verdict),
     ]
@@ -31,7 +32,8 @@ def parts(results: Results) -> Iterator[Part]:
     yield "next pane"
     if not grid_of(results.runout):
         yield Text("There is no hazard map: it needs a terrain and a runout.", "small")
-    yield Picture("hazard", hazard_figure, "The ground that rock could reach, if the slope fails.")
+    caption = "The ground that rock could reach, if the slope fails."
+    yield Picture("hazard", hazard_figure, caption, "runouts")
     yield "next pane"
     yield from (Text(text, "box", "Warning:") for text in (found.warnings if found else ()))
     yield "end of first screen"

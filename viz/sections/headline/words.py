@@ -35,15 +35,19 @@ def to_do(level: Level, *steps: str) -> Sentence:
     return Sentence(level, "What to do", f"{text[0].upper()}{text[1:]}.")
 
 
-def under_alarm(results: Results, day: date | None) -> tuple[Sentence, Sentence]:
+def under_alarm(results: Results, day: date | None, more: str = "") -> tuple[Sentence, Sentence]:
     return (
-        state_on(day, "danger", "an alarm stands, and the slope may be about to fail"),
+        state_on(day, "danger", f"an alarm stands, and the slope may be about to fail{more}"),
         to_do("danger", f"{keep_clear(results)} now", "have an engineer check the alarm at once"),
     )
 
 
 def day_in_words(day: date) -> str:
     return f"{day.day} {day:%B %Y}"
+
+
+def in_days(count: int) -> str:
+    return f"{count} day{'s' * (count != 1)}"
 
 
 def keep_clear(results: Results) -> str:

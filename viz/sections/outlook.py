@@ -11,7 +11,7 @@ from viz.sections.parts import Cell, Heading, Heads, Part, Picture, Table, Text,
 
 WATER = {
     "given": "The water of those days is as it was given. Other water gives another outlook.",
-    "ensemble": "The water of those days is not known, so many likely spells were tried.",
+    "ensemble": "The weather of those days is not known, so the model tried many likely spells.",
     "constant": "The water is taken to stay as it is. A storm or a drawdown is not allowed for.",
 }
 MOVEMENT = Heads("Cumulative movement, mm", ".1f", True)
@@ -41,6 +41,9 @@ def _collapse(found: InvertResult, outlook: Outlook) -> Iterator[Part]:
     elif overruled(found):
         cause = "The alarm overrules it" if found.alarms else "The model does not fit the readings"
         yield Text(f"Do not rely on this figure. {cause}.", "box danger", lead)
+    elif found.readings and found.readings.stale:
+        old = "The readings are too old for this to say how the slope stands now."
+        yield Text(old, "box danger" if share >= POSSIBLE else "box", lead)
     else:
         yield Text("", "box danger" * (share >= POSSIBLE), lead)
     by_model, by_warning = outlook.probability_by_model, outlook.probability_by_warning

@@ -24,6 +24,7 @@ STATIC = s.SolverSettings(1.0, GRAVITY_M_S2, STATIC_TOLERANCE, top_speed=STATIC_
 SKIN = 1.1  # of the typical block's size: how much nearer than touching a listed pair may be
 SLOTS_PER_BLOCK = 7  # at first. Slots that are never used take no memory, but growing does
 SCALED_TURNING_SHARE = 0.3  # rocking is the stiffest mode, so scaled inertia grows more than mass
+HEAVIEST_CHIP = 4.0  # times its true mass
 _SHAPE_CONTACTS = "pair_rate_s2", "damping_ratio", "tolerance"  # settings written into contacts
 
 
@@ -135,6 +136,19 @@ class Solver:
         inverse_scale = np.where(self.present & ~self.held, np.inf if scaled else 1.0, 0.0)
         self._write(self.blocks.traits, s.INVERSE_SCALE, np.c_[inverse_scale, inverse_scale])
         self._search()
+
+    def weigh_down_chips(self, share: float) -> None:
+        """Lengthen a step in real time, by giving inertia to the blocks that call for the shortest.
+
+        They are at most this share of the mass. Their weight and their loads stay as they are.
+        """
+        ratio, mass_kg = self._stability_ratio(self._longest_step_s), self.model.mass_kg
+        order = np.argsort(-ratio)
+        first_kept = order[np.searchsorted(mass_kg[order].cumsum(), share * mass_kg.sum())]
+        allowed = max(ratio[first_kept], ratio.max() / HEAVIEST_CHIP, 0.8 * STABILITY_USED)
+        traits = self.blocks.traits[:-1, s.INVERSE_SCALE : s.INVERSE_SCALE + 2]
+        traits *= (allowed / np.maximum(ratio, allowed))[:, None]
+        self._shorten_step(self._longest_step_s)
 
     def take(self, twin: "Solver") -> None:
         """Go on from where a fork has got to."""
@@ -251,7 +265,7 @@ class Solver:
         if self._scaled:
             self._scale_masses()
         elif not self._cap_step_s:
-            self._shorten_step()
+            self._shorten_step(self.settings.step_s)
         self._searched_at = self.steps
 
     def _stability_ratio(self, step_s: float, turning_share: float = 1.0) -> Array:
@@ -271,11 +285,11 @@ class Solver:
         for column, share in ((s.INVERSE_SCALE, 1.0), (s.INVERSE_SCALE + 1, SCALED_TURNING_SHARE)):
             traits[:, column] = np.minimum(traits[:, column], moving * share)
 
-    def _shorten_step(self) -> None:
+    def _shorten_step(self, step_s: float) -> None:
         # The ratio grows with the step at least linearly and at most as its square.
-        step_s = self.settings.step_s
         for _ in range(20):
-            ratio = float(self._stability_ratio(step_s).max()) / STABILITY_USED
+            ratios = self._stability_ratio(step_s) * self.inverse_mass_scale
+            ratio = float(ratios.max()) / STABILITY_USED
             if ratio <= 1 and (ratio > 0.5 or step_s == self._longest_step_s):
                 break
             step_s = min(step_s * 0.9 / math.sqrt(ratio + 1e-30), self._longest_step_s)

@@ -171,31 +171,35 @@ def apply_joint_law(
         shear_spring = spring * get(table, kind, m.SHEAR_RATIO)
         shear = along(stored, velocity, shear_spring * -step_s)
         shear = along(shear, normal, none - dot(shear, normal))
-        trial = root(dot(shear, shear) + 1e-30)
-        overstress = max(trial - strength, 0.0) * get(table, kind, m.OVERSTRESS_KEPT)
-        if get(table, kind, m.RATE_EFFECT) > 0 and greatest(overstress) > 0:
-            last = root(dot(stored, stored)) - strength
-            overstress = rate_overstress(table, kind, strength, overstress, last)
-        carried = min(
-            trial, strength + min(overstress, strength * get(table, kind, m.OVERSTRESS_LIMIT))
-        )
-        per_trial = 1.0 / trial
-        slip = (trial - carried) / (shear_spring + 1e-30)
-        # By the trapezoid rule, as the integrator sees it.
-        heat = slip * (carried + dot(stored, shear) * per_trial) * 0.5
-        heat = heat - (push - held + braking) * parting * (step_s / 2)
+        heat = none - (push - held + braking) * parting * (step_s / 2)
         store(points, c, BRAKING, push - held)
-        shear = scale(shear, carried * per_trial)
+        # Most bonded joints neither slip nor open, and need none of what follows.
+        if not bonded or greatest(max(dot(shear, shear) - strength * strength, none - reserve)) > 0:
+            trial = root(dot(shear, shear) + 1e-30)
+            overstress = max(trial - strength, 0.0) * get(table, kind, m.OVERSTRESS_KEPT)
+            if get(table, kind, m.RATE_EFFECT) > 0 and greatest(overstress) > 0:
+                last = root(dot(stored, stored)) - strength
+                overstress = rate_overstress(table, kind, strength, overstress, last)
+            carried = min(
+                trial, strength + min(overstress, strength * get(table, kind, m.OVERSTRESS_LIMIT))
+            )
+            per_trial = 1.0 / trial
+            slip = (trial - carried) / (shear_spring + 1e-30)
+            # By the trapezoid rule, as the integrator sees it.
+            heat = heat + slip * (carried + dot(stored, shear) * per_trial) * 0.5
+            shear = scale(shear, carried * per_trial)
+            if get(table, kind, m.RESIDUAL_BOND) < 1:
+                broken = min(bond, get(table, kind, m.RESIDUAL_BOND))
+                margin = min(strength - trial + 1e-9, reserve + 1e-9)
+                store(wear, c, BOND, if_less(margin, 0.0, broken, bond))
+            if dilation > 0:
+                before = load(wear, c, SLIP)
+                after = min(
+                    before + if_less(0.0, push, slip, 0.0), get(table, kind, m.DILATION_SLIP)
+                )
+                store(wear, c, SLIP, after)
+                heat = heat - push * (after - before) * dilation
         set_packed(points, c, SHEAR, shear)
-        if get(table, kind, m.RESIDUAL_BOND) < 1:
-            broken = min(bond, get(table, kind, m.RESIDUAL_BOND))
-            margin = min(strength - trial + 1e-9, reserve + 1e-9)
-            store(wear, c, BOND, if_less(margin, 0.0, broken, bond))
-        if dilation > 0:
-            before = load(wear, c, SLIP)
-            after = min(before + if_less(0.0, push, slip, 0.0), get(table, kind, m.DILATION_SLIP))
-            store(wear, c, SLIP, after)
-            heat = heat - push * (after - before) * dilation
 
         forces = along(shear, normal, push)
         force = rounded(

@@ -55,9 +55,12 @@ class CollapseWatch:
             trial.set_loads(trial.loads)
             if not stands_with(trial, [material.fast() for material in solver.materials]):
                 return True
-            self._waters.append((water.head_m, water.lag_m, water.level_m))
-        self._passed = pose(solver), moved_m
+        self.note_standing(solver, moved_m, water)
         return False
+
+    def note_standing(self, solver: Solver, moved_m: float, water: WaterState) -> None:
+        self._waters.append((water.head_m, water.lag_m, water.level_m))
+        self._passed = pose(solver), moved_m
 
     def _stands_ahead(
         self, solver: Solver, at: int, loads_of: Callable[[WaterState], Array]

@@ -120,13 +120,15 @@ class _CreepingSlope:
         solver.set_materials(materials)
         solver.set_loads(loading.loads(schedule.water[0], day=0))
         frequency = settle(solver, loading.joints)
-        _unglue(solver, materials)
+        stands = _unglue(solver, materials)
         # Drag towards the running mean stills vibration and leaves steady creep alone.
         self._settings = STATIC._replace(drag_per_s=frequency, mean_per_s=frequency / 2)
         solver.begin(self._settings, scaled=True)
         self._pace = pace = Pace.of(solver, schedule.materials_after, frequency)
-        self.spans = Spans(solver, pace, schedule.refinement)
+        self.spans = Spans(solver, pace, schedule.refinement, schedule.shortcuts)
         self._watch = CollapseWatch(schedule.water, pace.fastest_m_day, schedule.shortcuts)
+        if stands and schedule.shortcuts:
+            self._watch.note_standing(solver, 0.0, schedule.water[0])
         lasting_m = min(ALTERED * solver.model.typical_size_m, pace.unweakened_m)
         self._calm = Calm(schedule.water, schedule.ground_motions, lasting_m)
         self._lulls = Lulls(schedule.water, self.spans.elastic_steps)
@@ -180,7 +182,7 @@ class _CreepingSlope:
         if day in self._schedule.excavations:
             self._solver.remove(self._schedule.excavations[day])
         if day in self._changes:
-            for memory in (self._calm, self._watch, self._lulls):
+            for memory in (self._calm, self._watch, self._lulls, self.spans):
                 memory.forget()
 
     def _shake_all(self, day: int) -> float:
@@ -202,7 +204,7 @@ class _CreepingSlope:
         before_m = _mean_slip_m(solver, *self._surface)
         solver.set_materials(self._materials())
         solver.set_loads(solver.loads)
-        energy = shake(solver, motion, self._schedule.damping)
+        energy = shake(solver, motion, self._schedule.damping, self._schedule.shortcuts)
         return energy, _mean_slip_m(solver, *self._surface) - before_m
 
     def _bears_ahead(self, day: int, n: int) -> bool:
@@ -268,13 +270,14 @@ class _CreepingSlope:
             self.collapsed = bool(volume_m3 @ self.rockfalls > FAILING_SHARE * volume_m3.sum())
 
 
-def _unglue(settled: Solver, materials: Sequence[Material]) -> None:
+def _unglue(settled: Solver, materials: Sequence[Material]) -> bool:
     """Come to rest with the true strengths or, failing that, with the fast ones, if it can."""
     for strength in (Material.static, Material.fast):
         trial = settled.fork()
         if stands_with(trial, [strength(material) for material in materials], gently=True):
             settled.take(trial)
-            return
+            return True
+    return False
 
 
 def _slips_m(solver: Solver, joints: JointFaces, offsets_m: Array) -> tuple[Array, Array]:

@@ -14,6 +14,7 @@ from dem.solver import Solver
 
 DAY_S = 86_400.0
 LAG_DAYS = 0.15  # by which the scaled masses may delay the response to a change of load
+LAGGED, LONGEST_LAG_DAYS = 0.005, 2.0  # or longer, while that costs this share of the slip
 STEPS_PER_DAY = 20, 20_000
 SURGE_STEPS_PER_DAY = 200_000  # a surge that would need more is slowed, to a small part of a day
 RATE_CHANGE = 0.2  # the share by which weakening may change the rate, within a span or a lag
@@ -81,14 +82,22 @@ class Pace:
             overstress_n = unit_n * math.sinh(min(overstress_n / unit_n, 100.0))
         return overstress_n / self.drag_n_day_m if self.drag_n_day_m else 0.0
 
-    def steps_per_day(self, speed_m_day: float = 0.0) -> float:
+    def steps_per_day(self, speed_m_day: float = 0.0, lag_days: float = LAG_DAYS) -> float:
         """For the scaled masses to follow the loads."""
         steps = 2 / self.frequency
         if self.drag_n_day_m:
-            lagging = math.sqrt(self.inertia_kg / (self._tangent_drag(speed_m_day) * LAG_DAYS))
+            lagging = math.sqrt(self.inertia_kg / (self._tangent_drag(speed_m_day) * lag_days))
             top_m_day = speed_m_day if self.rate_effect else self.fastest_m_day
             steps = max(steps, lagging, 2 * top_m_day / self.stride_m)
         return min(max(steps, STEPS_PER_DAY[0]), STEPS_PER_DAY[1])
+
+    def harmless_lag_days(self, speed_m_day: float, gain_m_day2: float, rise_n_day: float) -> float:
+        """A lag costs its length times the change of speed, so steady creep can have a long one."""
+        if not self.drag_n_day_m:
+            return LAG_DAYS
+        rise_n_day = 2 * rise_n_day + abs(self.hardening_n_m) * speed_m_day  # friction doubles it
+        change_m_day2 = max(abs(gain_m_day2), rise_n_day / self._tangent_drag(speed_m_day), 1e-30)
+        return min(max(LAGGED * speed_m_day / change_m_day2, LAG_DAYS), LONGEST_LAG_DAYS)
 
     def surge_steps_per_day(self, speed_m_day: float) -> float:
         """For them not to coast past the slip at which a hardening surface stops."""

@@ -19,6 +19,7 @@ SAMPLES_PER_CYCLE = 200
 RING_DOWN_S = 0.25
 MOST_RING_DOWNS, STILL_M = 40, 0.002  # a mass that was set sliding is followed until it stops
 LONGEST_STEP_S = 1e-3
+CHIPS = 0.005  # of the mass: so little need not set the step for the rest
 
 
 class GroundMotion(NamedTuple):
@@ -67,9 +68,13 @@ def begin_real_time(
         solver.set_shaking(*ground_motion)
 
 
-def shake(solver: Solver, ground_motion: GroundMotion, damping: Damping) -> Energy:
+def shake(
+    solver: Solver, ground_motion: GroundMotion, damping: Damping, shortcuts: bool = False
+) -> Energy:
     """Shake the ground, then let the blocks ring down."""
     begin_real_time(solver, damping, ground_motion, LONGEST_STEP_S)
+    if shortcuts:
+        solver.weigh_down_chips(CHIPS)
     audit = Audit(solver)
     solver.run_until(ground_motion.shaking.duration_s)
     for _ in range(MOST_RING_DOWNS):

@@ -9,7 +9,7 @@ from dem.contact.bearings import follow_curve
 from dem.kernels.vec import Array
 from dem.materials import Material
 from dem.solver import Solver
-from dem.stages.pace import DAY_S, SURGE_STEPS_PER_DAY, Pace
+from dem.stages.pace import DAY_S, LAG_DAYS, SURGE_STEPS_PER_DAY, Pace
 
 FEWEST_STEPS = 10  # in a span
 OUTRUN = 1.5  # a span that turns out to need steps this much shorter is taken again
@@ -19,17 +19,27 @@ MaterialsAhead = Callable[[float], Sequence[Material]]  # by the slip from now o
 
 
 class Spans:
-    CHECKPOINTED = ("_per_day",)
+    CHECKPOINTED = "_per_day", "_yesterday_m_day"
 
-    def __init__(self, solver: Solver, pace: Pace, refinement: float) -> None:
+    def __init__(self, solver: Solver, pace: Pace, refinement: float, shortcuts: bool) -> None:
         self._solver, self._pace, self._refinement = solver, pace, refinement
+        self._shortcuts, self._lag_days, self._yesterday_m_day = shortcuts, LAG_DAYS, 0.0
         self.usual_steps = self._wanted_per_day(0.0)
         self.elastic_steps = math.ceil(4 / pace.frequency * refinement)
         self._per_day = float(self.usual_steps)
 
+    def forget(self) -> None:
+        """The slope has been changed, so its speed may not last."""
+        self._yesterday_m_day = 0.0
+
     def through_day(self, loads: Array, materials: MaterialsAhead, calm: bool) -> Iterator[None]:
         """Yields after each span. The loads are those of the day's end."""
         rise, left, span = loads - self._solver.loads, 1.0, 1.0
+        if self._shortcuts and not calm:
+            speed_m_day = self._speed_m_day()
+            rise_n = float(np.linalg.norm(rise[:, :3].sum(axis=0)))
+            gain_m_day2, self._yesterday_m_day = speed_m_day - self._yesterday_m_day, speed_m_day
+            self._lag_days = self._pace.harmless_lag_days(speed_m_day, gain_m_day2, rise_n)
         while left > 0:
             span = self._take(loads, rise, materials, calm, left, 2 * span)
             left -= span
@@ -81,8 +91,8 @@ class Spans:
         return self._pace.longest_span_days(speed_m_day) / self._refinement
 
     def _wanted_per_day(self, speed_m_day: float) -> int:
-        pace = self._pace
-        steps = max(pace.steps_per_day(speed_m_day), pace.surge_steps_per_day(speed_m_day))
+        steps = self._pace.steps_per_day(speed_m_day, self._lag_days)
+        steps = max(steps, self._pace.surge_steps_per_day(speed_m_day))
         return math.ceil(int(steps) * self._refinement)
 
     def _speed_m_day(self) -> float:

@@ -3,6 +3,7 @@
 python benchmarks/safety.py drawings [--count 500]
 python benchmarks/safety.py columns
 python benchmarks/safety.py speed --peer COMMAND    # the rockbridge of another release
+python benchmarks/safety.py sweep --peer COMMAND [--workers 1]
 """
 
 import argparse
@@ -72,6 +73,17 @@ def speed(options):
         "Fengning": [ours, "fos", "fengning"],
         "the wide toppling slope": [ours, "fos", "toppling", *wide],
     }
+    compare(commands)
+
+
+def sweep(options):
+    ours = str(Path(sys.executable).with_name("rockbridge"))
+    words = ["sweep", "fengning", "--workers", str(options.workers or 1)]
+    compare({"the peer's sweep": [options.peer, *words], "The sweep": [ours, *words]})
+
+
+def compare(commands):
+    """Whole processes, as medians of three. The first command is the peer's."""
 
     def seconds(command):
         with tempfile.TemporaryDirectory() as folder:
@@ -85,7 +97,7 @@ def speed(options):
 
 
 def main():
-    studies = {study.__name__: study for study in (drawings, columns, speed)}
+    studies = {study.__name__: study for study in (drawings, columns, speed, sweep)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--count", type=int, default=500)

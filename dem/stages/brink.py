@@ -16,12 +16,14 @@ from dem.stages.columns import LEAST, MOST
 from dem.stages.statics import DAMPED, WINDOW_STEPS, Leash, quiet_window_m, stands_soon
 
 BRINK = 0.9  # of the way to failure
-REBOUND = 0.3  # of that way: what the jolt of being stopped there may add
-OVERSHOOT = 0.04  # of the guess: by which the slide's factor starts above it
-SURPLUS = 0.015  # of the work of the loads: a mass that has less to spare is not yet sliding
-SLIDE_WINDOWS, TRIAL_WINDOWS = 300, 6
+REBOUND = 0.2  # of that way: what the jolt of being stopped there may add
+OVERSHOOT = 0.06  # of the guess: by which the slide's factor starts above it
+# Of the work of the loads. With less to spare the slide is slow, and with more it shakes the mass.
+LEAST_SURPLUS, MOST_SURPLUS = 0.03, 0.13
+SLIDES, SLIDE_WINDOWS, TRIAL_WINDOWS = 3, 300, 6
 AGREEMENT = 0.02  # between the ledger's factor and the trials', or they are not of one mechanism
 AMPLE, FEW_BROKEN = 1.5, 0.15  # above such a factor, the slide may break this share of the joints
+CLOSE = 1.2  # below this factor the bracket is halved once more
 GLANCE_STEPS = 10
 
 
@@ -42,22 +44,27 @@ def bracket_at_brink(
     """None where sliding may have cost the slope some strength, or the ledger is not borne out."""
     if any(m.dilation for m in materials) or not has_ductile_ground(settled):
         return None
-    base = settled.fork()
-    ledger = _slide(base, materials, (1 + OVERSHOOT) * guess, leash)
-    if not ledger:
+    for _ in range(SLIDES):
+        base = settled.fork()
+        if not (slid := _slide(base, materials, (1 + OVERSHOOT) * guess, leash)):
+            return None
+        guess = ledger = slid[0] * (1 - slid[1])
+        if slid[1] < MOST_SURPLUS:
+            break
+    else:
         return None
     leash = Leash(pose(base), REBOUND * leash.length_m)
     factor, low, high, failing = ledger - width(ledger) / 3, 0.0, 0.0, base
-    while not (low and high):
+    finest = width(ledger) * (0.6 if ledger < CLOSE else 1.1)
+    while not (low and high) or high - low > finest:
         if abs(factor - ledger) > AGREEMENT * ledger + width(ledger):
             return None
         trial = base.fork()
         if stands_soon(trial, [m.weakened(factor) for m in materials], leash, TRIAL_WINDOWS):
             base, low = trial, factor
-            factor += width(factor)
         else:
             failing, high = trial, factor
-            factor -= width(factor - width(factor))
+        factor = (low + high) / 2 if low and high else factor + width(ledger) * (1 if low else -1)
     return Ends(low, high, base, failing)
 
 
@@ -69,8 +76,8 @@ def has_ductile_ground(solver: Solver) -> bool:
 
 def _slide(
     solver: Solver, materials: Sequence[Material], factor: float, leash: Leash
-) -> float | None:
-    """Bring it to the brink, and return the factor at which its heat would equal the work done.
+) -> tuple[float, float] | None:
+    """Bring it to the brink. Returns the last factor, and the share of the work that made no heat.
 
     It gives up once joints break.
     """
@@ -91,10 +98,12 @@ def _slide(
         spare_j = spent_j[s.LOST_TO_DAMPING] + solver.kinetic_j.sum() - kinetic_j
         surplus = float(spare_j / max(spent_j[s.WORK_DONE], 1e-300))
         if gone > BRINK:
-            found = factor * (1 - surplus)
-            return found if gone < 1 and 2 * LEAST < found < MOST / 2 else None
-        if surplus < SURPLUS or failing_movement_m(solver, before) < moving_m:
+            sound = gone < 1 and 2 * LEAST < factor * (1 - surplus) < MOST / 2
+            return (factor, surplus) if sound else None
+        if failing_movement_m(solver, before) < moving_m:
             factor, stride = factor * (1 + stride), 1.5 * stride
+        elif surplus < LEAST_SURPLUS:
+            factor *= 1 + OVERSHOOT
         if factor > MOST:
             break
     return None

@@ -15,6 +15,7 @@ from dem.solver import Solver
 DAY_S = 86_400.0
 LAG_DAYS = 0.15  # by which the scaled masses may delay the response to a change of load
 LAGGED, LONGEST_LAG_DAYS = 0.005, 2.0  # or longer, while that costs this share of the slip
+MOST_FOLDS = 10.0  # or less, by the times that the rate grows e-fold in a day, up to this
 STEPS_PER_DAY = 20, 20_000
 SURGE_STEPS_PER_DAY = 200_000  # a surge that would need more is slowed, to a small part of a day
 RATE_CHANGE = 0.2  # the share by which weakening may change the rate, within a span or a lag
@@ -82,11 +83,18 @@ class Pace:
             overstress_n = unit_n * math.sinh(min(overstress_n / unit_n, 100.0))
         return overstress_n / self.drag_n_day_m if self.drag_n_day_m else 0.0
 
-    def steps_per_day(self, speed_m_day: float = 0.0, lag_days: float = LAG_DAYS) -> float:
-        """For the scaled masses to follow the loads."""
+    def steps_per_day(
+        self, speed_m_day: float = 0.0, lag_days: float = LAG_DAYS, rise_n_day: float = 0.0
+    ) -> float:
+        """For the scaled masses to follow the loads, which change at that rate."""
         steps = 2 / self.frequency
         if self.drag_n_day_m:
-            lagging = math.sqrt(self.inertia_kg / (self._tangent_drag(speed_m_day) * lag_days))
+            drag = self._tangent_drag(speed_m_day)
+            if unit_n := self.rate_effect * self.strength_n:
+                # A rate that is exponential in the load peaks within a small part of a wet day.
+                folds = min(2 * rise_n_day / unit_n, MOST_FOLDS) * (1 - drag / self.drag_n_day_m)
+                lag_days /= max(folds, 1.0)
+            lagging = math.sqrt(self.inertia_kg / (drag * lag_days))
             top_m_day = speed_m_day if self.rate_effect else self.fastest_m_day
             steps = max(steps, lagging, 2 * top_m_day / self.stride_m)
         return min(max(steps, STEPS_PER_DAY[0]), STEPS_PER_DAY[1])

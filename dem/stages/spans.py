@@ -23,7 +23,8 @@ class Spans:
 
     def __init__(self, solver: Solver, pace: Pace, refinement: float, shortcuts: bool) -> None:
         self._solver, self._pace, self._refinement = solver, pace, refinement
-        self._shortcuts, self._lag_days, self._yesterday_m_day = shortcuts, LAG_DAYS, 0.0
+        self._shortcuts, self._yesterday_m_day = shortcuts, 0.0
+        self._lag_days, self._rise_n = LAG_DAYS, 0.0  # of the day in hand
         self.usual_steps = self._wanted_per_day(0.0)
         self.elastic_steps = math.ceil(4 / pace.frequency * refinement)
         self._per_day = float(self.usual_steps)
@@ -35,9 +36,9 @@ class Spans:
     def through_day(self, loads: Array, materials: MaterialsAhead, calm: bool) -> Iterator[None]:
         """Yields after each span. The loads are those of the day's end."""
         rise, left, span = loads - self._solver.loads, 1.0, 1.0
+        self._rise_n = rise_n = float(np.linalg.norm(rise[:, :3].sum(axis=0)))
         if self._shortcuts and not calm:
             speed_m_day = self._speed_m_day()
-            rise_n = float(np.linalg.norm(rise[:, :3].sum(axis=0)))
             gain_m_day2, self._yesterday_m_day = speed_m_day - self._yesterday_m_day, speed_m_day
             self._lag_days = self._pace.harmless_lag_days(speed_m_day, gain_m_day2, rise_n)
         while left > 0:
@@ -91,7 +92,7 @@ class Spans:
         return self._pace.longest_span_days(speed_m_day) / self._refinement
 
     def _wanted_per_day(self, speed_m_day: float) -> int:
-        steps = self._pace.steps_per_day(speed_m_day, self._lag_days)
+        steps = self._pace.steps_per_day(speed_m_day, self._lag_days, self._rise_n)
         steps = max(steps, self._pace.surge_steps_per_day(speed_m_day))
         return math.ceil(int(steps) * self._refinement)
 

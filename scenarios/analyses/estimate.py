@@ -21,6 +21,7 @@ TRIAL_S, TRIAL_STEPS = 0.25, 2000  # whichever comes first
 START_S = 2.0  # to load the libraries and to save
 # Costs, in steps like those of the trial.
 CUTTING_STEPS, BRACKET_STEPS, SETTLING_STEPS, STEPS_PER_SHAKEN_S = 2500, 42_000, 5000, 2000
+SWEPT_BRACKET_STEPS, SWEPT_CREEP = 6000, 0.25  # most of a sweep's cases stand still
 FALLING_STEP = 3.3  # searches make a runout's step this much dearer
 RUNOUT_S = 35.0  # to come to rest
 SHAKEN_BLASTS = 5  # most of any others are skipped as harmless
@@ -34,7 +35,7 @@ def estimate_seconds(site: Site, slope: Slope, workers: int) -> dict[str, float 
     wet = timeline.head_m().any() or timeline.level_m.max() > -math.inf or timeline.table
     brackets = 1 + 0.6 * (bool(wet) + bool(controls.safety.seismic_coefficient))
     cases, runout = controls.sweep.count(), _runout_steps(site, slope)
-    of_case = {"fos": BRACKET_STEPS / 2, "simulate": creep, "runout": runout}
+    of_case = {"fos": SWEPT_BRACKET_STEPS, "simulate": SWEPT_CREEP * creep, "runout": runout}
     case = sum(of_case[stage] for stage in set(controls.sweep.run or ("fos", "simulate")))
     steps = {
         "fos": brackets * BRACKET_STEPS,

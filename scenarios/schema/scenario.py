@@ -45,7 +45,7 @@ class Safety(Section):
     seismic_coefficient: Number = Field(default=0.0, ge=0, le=2)
     """A horizontal force of this times the weight, out of the slope, for `fos_seismic`."""
     shortcuts: bool = True
-    """Stride and bisect. Off, the strengths are lowered 0.4% at a time."""
+    """Stride, bisect and cut a sweep's trials short. Off, strengths fall 0.4% at a time."""
 
 
 class Creep(Section):
@@ -54,7 +54,7 @@ class Creep(Section):
     refinement: Number = Field(default=1.0, ge=0.1, le=100)
     """Multiplies the derived number of steps in a day, to show that it is enough."""
     shortcuts: bool = True
-    """Hurry through days, and skip blasts, no worse than ones that have just left no slip."""
+    """Leap over days and blasts that can leave no slip, and take long steps where that is safe."""
 
 
 class Shake(Section):

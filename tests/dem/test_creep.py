@@ -1,23 +1,15 @@
-"""The rate effect, and the pace of a history, against closed forms and the slow way."""
+"""The rate effect, and the pace of a history, against closed forms."""
 
 import datetime
 
 import numpy as np
 import pytest
 
-from dem.solver import Solver
 from scenarios.analyses.creep import CreepCase
 from scenarios.errors import InputError
-from scenarios.verification.bench import run
+from scenarios.verification.bench import on_incline, run
 from scenarios.verification.creep import START, CreepingSlab, creep_cases
-
-
-@pytest.fixture
-def steps(monkeypatch):
-    """A list that gains the count of steps whenever any solver runs."""
-    counts, real = [], Solver.run
-    monkeypatch.setattr(Solver, "run", lambda solver, n: counts.append(n) or real(solver, n))
-    return counts
+from scenarios.verification.degrees import cos, sin, tan
 
 
 @pytest.mark.parametrize("case", list(creep_cases()), ids=lambda case: case.name)
@@ -98,3 +90,21 @@ def test_a_blast_meets_the_fast_strength_whatever_the_rate_effect():
     )
     assert plain > 0.5
     assert with_effect == pytest.approx(plain, rel=1e-3)
+
+
+def test_a_sharp_peak_of_water_gives_the_slip_of_the_law(tmp_path):
+    """A head this low lifts the whole base of a long slab evenly."""
+    heads_m = [0.0, 0.0, 0.5, 0.3, 0.0, 0.0]
+    rows = "".join(f"2020-01-0{day},{head_m}\n" for day, head_m in enumerate(heads_m, 1))
+    (tmp_path / "p.csv").write_text("date,head_m\n" + rows)
+    tables = on_incline(30, 30.5, width=400, height=2) | {
+        "water": {"piezometer": str(tmp_path / "p.csv")},
+        "slide": {"viscosity_pa_s_m": 1e10, "rate_effect": 0.02, "fast_strength_gain": 0.5},
+    }
+    weight_pa, day = 2600 * 9.81 * 2, np.linspace(0, 5, 5001)
+    head_m = np.interp(day, range(6), heads_m)
+    uplift_pa = 9810 * head_m * (1 - head_m * 1.5 / 800)  # less its fall at the two ends
+    strength_pa = (weight_pa * cos(30) - uplift_pa) * tan(30.5)
+    folds = np.maximum(weight_pa * sin(30) / strength_pa - 1, 0) / 0.02
+    exact_mm = (0.02 * strength_pa / 1e10 * np.sinh(folds)).mean() * 5 * 86_400e3
+    assert run(CreepCase.of, tables).surface_slip_mm == pytest.approx(exact_mm, rel=0.05)

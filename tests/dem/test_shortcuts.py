@@ -1,4 +1,4 @@
-"""Each shortcut against the slow way. Those of creep are in test_loads.py."""
+"""Each shortcut against the slow way. Those of creep are in test_quick_histories.py."""
 
 import numpy as np
 import pytest

@@ -50,7 +50,7 @@ def stands(
     solver: Solver,
     balanced: float = BALANCED,
     leash: Leash | None = None,
-    windows: int = MOST_WINDOWS,
+    windows: int | None = None,
 ) -> bool | None:
     """Step until the blocks are in equilibrium, or a failing share of them moves without limit.
 
@@ -59,7 +59,7 @@ def stands(
     quiet_m, limit_m = quiet_window_m(solver, balanced), FAILED * solver.model.typical_size_m
     start, audit, last_m, quiet, beyond = pose(solver), Audit(solver), 0.0, 0, 0
     moves_m: list[float] = []
-    for _ in range(windows):
+    for _ in range(windows or MOST_WINDOWS):
         before = pose(solver)
         solver.run(WINDOW_STEPS)
         audit.check()

@@ -15,6 +15,9 @@ def parts(results: Results) -> Iterator[Part]:
             "At release the joints keep only their friction, less what water takes. This says "
             "where the rock would go, not whether or when."
         )
+        if head_m := results.invert and results.invert.runout_head_m:
+            step = "a step near the highest head that the readings imply"
+            yield Text(f"The runouts are released with a head of {head_m:.2f} m, {step}.", "small")
         yield "runout in 3D"
         caption = "The blocks that the section cuts, in the pictured run."
         yield Picture(

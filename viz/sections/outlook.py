@@ -90,8 +90,9 @@ def _movement(results: Results, outlook: Outlook) -> Iterator[Part]:
     caption = "The last readings, and the movement ahead if the slope stands."
     if (weight := outlook.model_weight) is not None:
         caption += (
-            f" The model has a weight of {weight:.0%} in it. The other {1 - weight:.0%} goes by "
-            "the readings alone, as the forecast does."
+            f" The model has a weight of {weight:.0%} in it."
+            + " The rest goes by the pace of past readings alone, by how well that has done so far."
+            * (weight < 1)
         )
     yield Picture("outlook", outlook_figure, caption)
     ends: list[list[Cell]] = []

@@ -18,7 +18,7 @@ from scenarios.build.north import North, find_north
 from scenarios.build.placing import off_the_ground
 from scenarios.build.strengths import Strengths, resolve_strengths
 from scenarios.build.terrain import Raster, survey_raster
-from scenarios.build.timeline import Timeline, resolve_timeline
+from scenarios.build.timeline import Hydrology, Timeline, resolve_timeline
 from scenarios.errors import SettingError
 from scenarios.fingerprint import Memo, file_digest, fingerprint, input_files
 from scenarios.results import Caveat
@@ -59,6 +59,17 @@ class Site:
     @property
     def controls(self) -> Controls:
         return self._scenario
+
+    @property
+    def given_water_laws(self) -> tuple[str, ...]:
+        """Those that a back-analysis has no reason to doubt as widely as the others."""
+        water = self._scenario.water
+        return tuple(key for key in Hydrology._fields if getattr(water, key, None) is not None)
+
+    def timeline_ahead(self, readings: Record) -> Timeline:
+        """As far as the records of water go, however long after the calendar."""
+        later = resolve_timeline(self._scenario, readings, None, self._memo, ahead=True)
+        return self.timeline.joined(later)
 
     @cached_property
     def runout_geometry(self) -> Geometry:
@@ -147,7 +158,7 @@ class Site:
         """With what lasts of the event: its anchors, loads, excavations and drains."""
         tables = "anchor", "surcharge", "excavation"
         values = {key: getattr(self._scenario, key) + getattr(event, key) for key in tables}
-        return self.changed(values, self.timeline.varied(event.head_factor, 1.0))
+        return self.changed(values, self.timeline.scaled(event.head_factor))
 
     def inputs(self) -> dict[str, str]:
         return _digests(self._scenario, self._memo)
@@ -196,7 +207,7 @@ def _on(scenario: Scenario, timeline: Timeline, memo: Memo, north: North) -> Sit
     sets = scenario.joint_set + north.turned(surveyed)
     geometry = resolve_geometry(scenario, sets, memo, for_runout=False)
     strengths = resolve_strengths(scenario, sets, geometry.ground_zones)
-    blasts = memo(resolve_blasts, scenario.blast, scenario.blasting, timeline.zone)
+    blasts = memo(resolve_blasts, scenario.blast, scenario.blasting, timeline.zone, timeline.as_of)
     changes = resolve_changes(scenario, timeline)
     notes = (*geometry.notes, *north.notes, *survey_notes, *timeline.notes, *blasts.notes)
     described = geometry, strengths, timeline, changes, blasts, scenario.station, scenario.asset

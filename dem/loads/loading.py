@@ -52,7 +52,9 @@ class Loading:
             excess_m = heads_m
             if water.level_m > -np.inf:  # buoyancy already holds the pressure of the free water
                 depths_m = water.level_m - heights_m
-                inner_m = depths_m + seepage.felt_m(water.lag_m) if water.lag_m else depths_m
+                inner_m = (
+                    seepage.lagging_heads_m(depths_m, water.lag_m) if water.lag_m else depths_m
+                )
                 excess_m = np.maximum(heads_m, inner_m) - np.maximum(depths_m, 0)
             loads += seepage.loads(excess_m)
             wet_m3 = np.maximum(wet_m3, seepage.wet_share(heads_m) * self.model.solids.volume_m3)

@@ -62,9 +62,10 @@ class Seepage:
         """The pressure head at every point, when water stands `head_m` over the sliding surface."""
         return np.maximum(np.minimum(head_m - self._rise_m, self._most_m), 0.0)
 
-    def felt_m(self, lag_m: float) -> Array:
-        """How much of a lag each point feels: none at the ground, where the water is free."""
-        return np.clip(lag_m, -np.maximum(self._most_m, 0), np.maximum(self._most_m, 0))
+    def lagging_heads_m(self, depths_m: Array, lag_m: float) -> Array:
+        """From the depths under the free level. Water left behind stays under the ground."""
+        cover_m = np.maximum(self._most_m, 0)
+        return np.minimum(depths_m + np.maximum(lag_m, -cover_m), np.maximum(cover_m, depths_m))
 
     def loads(self, heads_m: Array) -> Array:
         """The force and moment on each block, (blocks, 6)."""

@@ -31,6 +31,7 @@ class Blasts(Keyed):
     law: tuple[float | None, float | None, float]  # as an Attenuation, with None where not given
     damping: Damping
     notes: tuple[str, ...] = field(compare=False)
+    amplification: float = 1.0
 
     def require_dates(self) -> None:
         for key, blast in self.listed:
@@ -46,7 +47,13 @@ class Shot(NamedTuple):
     motion: GroundMotion
 
 
-def resolve_blasts(typed: tuple[Blast, ...], blasting: Blasting, zone: str | None = None) -> Blasts:
+def resolve_blasts(
+    typed: tuple[Blast, ...],
+    blasting: Blasting,
+    zone: str | None = None,
+    as_of: datetime.datetime | None = None,
+) -> Blasts:
+    """A replay knows of the typed blasts, which may be plans, but not of later rows of the log."""
     blasts, notes = {f"blast[{n}]": blast for n, blast in enumerate(typed, 1)}, []
     if path := blasting.log:
         from scenarios.readers.blasts import read_blast_log
@@ -57,6 +64,8 @@ def resolve_blasts(typed: tuple[Blast, ...], blasting: Blasting, zone: str | Non
                 "blasting.log", f"it has over {MAX_BLASTS} blasts. Keep the near ones"
             )
         for n, logged in enumerate(log.blasts, 1):
+            if as_of and logged.date > as_of:
+                continue
             position = logged.position_m and tuple(x for x in logged.position_m if x is not None)
             values = {key: one for key, one in vars(logged).items() if key in Blast.model_fields}
             values |= {"date": logged.date.date(), "position": position}
@@ -75,7 +84,7 @@ def resolve_blasts(typed: tuple[Blast, ...], blasting: Blasting, zone: str | Non
     root = 1 / 2 if blasting.scaling == "square_root" else 1 / 3
     law = blasting.site_constant_mm_s, blasting.decay, root
     damping = Damping(blasting.damping_ratio, blasting.viscous_damping_per_s)
-    return Blasts(tuple(listed), recordings, law, damping, tuple(notes))
+    return Blasts(tuple(listed), recordings, law, damping, tuple(notes), blasting.amplification)
 
 
 def build_shots(blasts: Blasts, slope: Slope, strengths: Strengths) -> tuple[list[Shot], list[str]]:
@@ -117,7 +126,9 @@ def build_shots(blasts: Blasts, slope: Slope, strengths: Strengths) -> tuple[lis
         else:
             assert peak_mm_s is not None
             shaking = sinusoid(peak_mm_s / 1e3, blast.frequency_hz, blast.cycles, along)
-        shots.append(Shot(blast.date, peak_mm_s, GroundMotion(shaking, gains)))
+        shots.append(
+            Shot(blast.date, peak_mm_s, GroundMotion(shaking, blasts.amplification * gains))
+        )
     note = f"peak velocity = {law.constant_mm_s:.0f} mm/s x scaled distance ^ -{law.decay:.2f}"
     return shots, [note] * needed
 

@@ -1,6 +1,7 @@
 """Loads and changes that people put on a slope: water, surcharges, anchors and excavations."""
 
 from collections.abc import Callable, Iterable
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,14 +58,14 @@ def build_loading(slope: Slope, changes: Iterable[Change]) -> Loading:
 
 def water_by_day(slope: Slope, timeline: Timeline) -> list[WaterState]:
     table = water_table(slope, timeline.table)
-    return [
-        WaterState(*day, table) for day in zip(timeline.head_m(), timeline.level_m, strict=True)
-    ]
+    days = zip(timeline.head_m(), timeline.level_m, timeline.lag_m(), strict=True)
+    return [WaterState(head_m, level_m, table, lag_m) for head_m, level_m, lag_m in days]
 
 
 def water_states(slope: Slope, water: WorstWater) -> list[WaterState]:
     table = water_table(slope, water.table)
-    return [WaterState(water.head_m, level_m, table) for level_m in water.levels_m]
+    levels = zip_longest(water.levels_m, water.lags_m, fillvalue=0.0)
+    return [WaterState(water.head_m, level_m, table, lag_m) for level_m, lag_m in levels]
 
 
 def excavations_by_day(slope: Slope, changes: Iterable[Change]) -> dict[int, Array]:

@@ -65,6 +65,21 @@ class Slope:
         return float(math.prod(self.scales.values()) ** (1 / max(len(self.scales), 1)))
 
     @cached_property
+    def thickness_m(self) -> float:
+        """The most rock that stands over the sliding surface."""
+        joints = self.joints
+        corners_m = joints.corners_m[joints.on_surface].reshape(-1, 3)
+        points_m = np.r_[corners_m, joints.centre_m[joints.on_surface]]
+        return float((tops_of_blocks_m(self.model, points_m)[0] - points_m[:, 2]).max(initial=0.1))
+
+    @property
+    def heights_m(self) -> tuple[float, float]:
+        """The lowest point of its joints, and about the highest of its blocks."""
+        tops_m = self.model.solids.centre_m[:, 2] + self.model.size_m / 2
+        heights_m = np.append(self.joints.corners_m[..., 2], tops_m)
+        return float(heights_m.min()), float(heights_m.max())
+
+    @cached_property
     def direction(self) -> Array:
         """The unit vector along which the mass slides."""
         if self.exit:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from dem.loads.store import head_from_rain_m
+from dem.loads.store import Hydrology, head_from_rain_m, lag_m
 from scenarios.arrays import Array
 from scenarios.errors import SettingError
 from scenarios.fingerprint import Memo
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
     from scenarios.readers.monitoring import Record
 
 Points = tuple[tuple[float, float, float], ...]
+__all__ = ["MAX_DAYS", "Hydrology", "Points", "Timeline", "WorstWater", "days_since"]
+
 MAX_DAYS = 36_525
 LONGEST_DAY = 25.01 / 24  # when the clocks go back
 LEVELS = 5  # through the range of a reservoir
@@ -33,6 +34,7 @@ class WorstWater(NamedTuple):
     head_m: float
     levels_m: tuple[float, ...]
     table: Points | None
+    lags_m: tuple[float, ...] = ()  # of the water in the joints at those levels, if it lags
 
 
 @dataclass(frozen=True)
@@ -41,39 +43,97 @@ class Timeline:
 
     start: datetime.date | None  # None if nothing in the scenario changes with time
     days: int
-    measured_head_m: Array  # zero where the head comes from rain
+    gauge_m: Array  # a piezometer's reading, or a constant head; zero where rain makes the head
     level_m: Array
     rain_mm: Array | None = None  # by day, from before the start to the end
-    drainage_days: float = 30.0
-    gain_m_per_mm: float = 0.0
+    hydrology: Hydrology = Hydrology()  # noqa: RUF009
     table: Points | None = None  # of a water table that never changes
+    has_piezometer: bool = False
+    has_level_record: bool = False
+    earlier_levels_m: tuple[float, ...] = ()  # before the start, which the joints remember
     notes: tuple[str, ...] = field(default=(), compare=False)
     zone: str | None = field(default=None, compare=False)  # of the site's tables, if they name one
+    as_of: datetime.datetime | None = field(default=None, compare=False)  # of a replay
 
     @property
     def dates(self) -> Array:
         return np.datetime64(self.start, "D") + np.arange(self.days + 1)
 
-    def head_m(self, gain: ArrayLike = 1.0, drainage: ArrayLike = 1.0) -> Array:
-        """The head, (days + 1, ...), with the gain and the drainage time times these factors."""
+    @property
+    def varies(self) -> bool:
+        return self.rain_mm is not None or self.has_piezometer or self.has_level_record
+
+    def heads_m(self, laws: Hydrology) -> Array:
+        """The head under each of these laws, (days + 1, slopes)."""
         if self.rain_mm is None:
-            return np.multiply.outer(self.measured_head_m, gain)
-        settings = np.multiply(gain, self.gain_m_per_mm), np.multiply(drainage, self.drainage_days)
-        return head_from_rain_m(self.rain_mm, *settings)[-self.days - 1 :]
+            laws = laws.arrays()
+            above_m = np.maximum(self.gauge_m[:, None] - laws.piezometer_datum_m, 0)
+            return np.asarray(above_m * laws.piezometer_gain)
+        first = self.start.timetuple().tm_yday + self.days - len(self.rain_mm) if self.start else 0
+        return head_from_rain_m(self.rain_mm, laws, first)[-self.days - 1 :]
+
+    def lags_m(self, laws: Hydrology) -> Array:
+        """How far the level in the joints is above the free one, (days + 1, slopes)."""
+        if not self.has_level_record:
+            return np.zeros((self.days + 1, len(laws.arrays().level_lag_days)))
+        return lag_m(np.append(self.earlier_levels_m, self.level_m), laws)[-self.days - 1 :]
+
+    def head_m(self) -> Array:
+        return self.heads_m(self.hydrology)[:, 0]
+
+    def lag_m(self) -> Array:
+        lagging = self.hydrology.level_lag_days
+        return self.lags_m(self.hydrology)[:, 0] if lagging else np.zeros(self.days + 1)
 
     @property
     def worst_water(self) -> WorstWater:
         # Free water may hold a slope up or float it, so neither end of its range need be the worst.
         low_m, high_m = self.level_m.min(), self.level_m.max()
-        levels_m = tuple(np.linspace(low_m, high_m, LEVELS)) if low_m < high_m else (low_m,)
-        return WorstWater(float(self.head_m().max()), levels_m, self.table)
+        levels_m = np.linspace(low_m, high_m, LEVELS) if low_m < high_m else np.array([low_m])
+        worst = WorstWater(float(self.head_m().max()), tuple(levels_m), self.table)
+        if not (daily_m := self.lag_m()).any():
+            return worst
+        nearest = np.abs(self.level_m[:, None] - levels_m).argmin(axis=1)
+        lags_m = (daily_m[nearest == n].max(initial=0.0) for n in range(len(levels_m)))
+        return worst._replace(lags_m=tuple(lags_m))
 
-    def varied(self, gain: float, drainage: float) -> Timeline:
+    def scaled(self, factor: float) -> Timeline:
+        """With this many times the head."""
+        laws = self.hydrology
+        gains = {key: factor * getattr(laws, key) for key in ("gain_m_per_mm", "piezometer_gain")}
+        return replace(self, hydrology=laws._replace(**gains))
+
+    def at_head(self, head_m: float) -> Timeline:
+        """With this head throughout."""
+        laws = Hydrology(level_lag_days=self.hydrology.level_lag_days)
+        gauge_m = np.full(self.days + 1, head_m)
+        return replace(self, gauge_m=gauge_m, rain_mm=None, hydrology=laws, has_piezometer=False)
+
+    def joined(self, later: Timeline) -> Timeline:
+        """With the days that `later` has beyond its own. They have the same start."""
+        if (more := later.days - self.days) <= 0 or later.start != self.start:
+            return self
+        rain_mm = np.zeros(more) if later.rain_mm is None else later.rain_mm[-more:]
+        return self.extended(rain_mm, later.gauge_m[-more:], later.level_m[-more:])
+
+    def until(self, day: int) -> Timeline:
+        rain_mm = self.rain_mm
         return replace(
             self,
-            measured_head_m=self.measured_head_m * gain,
-            gain_m_per_mm=self.gain_m_per_mm * gain,
-            drainage_days=self.drainage_days * drainage,
+            days=day,
+            gauge_m=self.gauge_m[: day + 1],
+            level_m=self.level_m[: day + 1],
+            rain_mm=None if rain_mm is None else rain_mm[: len(rain_mm) - self.days + day],
+        )
+
+    def extended(self, rain_mm: Array, gauge_m: Array, level_m: Array) -> Timeline:
+        """With more days: the rain of each, and the gauge and the level at its end."""
+        return replace(
+            self,
+            days=self.days + len(level_m),
+            gauge_m=np.append(self.gauge_m, gauge_m),
+            level_m=np.append(self.level_m, level_m),
+            rain_mm=None if self.rain_mm is None else np.append(self.rain_mm, rain_mm),
         )
 
     def continued(self, days: int, storm_mm: float, storm_days: int) -> Timeline:
@@ -85,9 +145,15 @@ class Timeline:
         elif storm_mm:
             problem = "the head does not come from rain here. Use head_factor"
             raise SettingError("what_if.storm_mm", problem)
-        head_m, level_m = (np.full(days + 1, s[-1]) for s in (self.measured_head_m, self.level_m))
+        gauge_m, level_m = (np.full(days + 1, s[-1]) for s in (self.gauge_m, self.level_m))
+        earlier_m = (*self.earlier_levels_m, *self.level_m[:-1]) * self.has_level_record
         after = replace(self, start=self.dates[-1].item(), days=days, rain_mm=rain_mm)
-        return replace(after, measured_head_m=head_m, level_m=level_m)
+        return replace(after, gauge_m=gauge_m, level_m=level_m, earlier_levels_m=earlier_m)
+
+    def moment(self, day: float) -> datetime.datetime:
+        assert self.start
+        midnight = datetime.datetime.combine(self.start, datetime.time())
+        return midnight + datetime.timedelta(seconds=round(day * 86_400))
 
     def day_of(self, date: datetime.date | None) -> int:
         """Days from the start; far before it for no date, or where there is no calendar."""
@@ -95,8 +161,13 @@ class Timeline:
 
 
 def resolve_timeline(
-    scenario: Scenario, readings: Record | None, as_of: datetime.datetime | None, memo: Memo
+    scenario: Scenario,
+    readings: Record | None,
+    as_of: datetime.datetime | None,
+    memo: Memo,
+    ahead: bool = False,
 ) -> Timeline:
+    """It runs at least to the last of `readings`, and `ahead` as far as its water is known."""
     water, calendar = scenario.water or Water(head_m=0), scenario.calendar
     from_rain = water.piezometer is None and water.head_m is None
     records = [readings] if readings else []
@@ -107,6 +178,8 @@ def resolve_timeline(
         records.insert(0, own.until(as_of))
     zone = scenario.monitoring.time_zone or next((one.clock.zone for one in records), None)
     series, notes, zone = _read_water(water, zone, memo)
+    if as_of:
+        series = {key: _known_at(as_of, key, one) for key, one in series.items()}
     gauges = [series["rain"]] if "rain" in series else []
     if from_rain:
         gauges += [record.table["rain_mm"] for record in records if "rain_mm" in record.table]
@@ -121,24 +194,45 @@ def resolve_timeline(
     end = min(
         filter(None, [calendar.end, last if as_of or not calendar.end else None]), default=None
     )
+    if readings and end and (read := readings.last_read):
+        end = max(end, read.ceil("D").date())
+    if ahead and end:
+        rain_ends = [one.last_valid_index() or one.index[0] for one in gauges]
+        ends = [one.index[-1] for key, one in series.items() if key != "rain"]
+        ends += [max(rain_ends)] if gauges else []
+        end = min(ends).date() if ends else end
     days = (end - start).days if start and end else 0
     if start and end and not 0 < days <= MAX_DAYS:
         problem = f"{start} to {end} is not between a day and a century. Set both"
         raise SettingError("calendar", problem)
     head_m = np.broadcast_to(water.head_m or 0.0, days + 1)
     level_m = np.broadcast_to(-np.inf if water.level_m is None else water.level_m, days + 1)
-    store = water.drainage_days, water.gain_m_per_mm
+    laws = {key: getattr(water, key) for key in Hydrology._fields if key in Water.model_fields}
+    if "piezometer" not in series:
+        laws["piezometer_datum_m"] = None
+    hydrology = Hydrology(**{key: value for key, value in laws.items() if value is not None})
     timeline = Timeline(
-        start if days else None, days, head_m, level_m, None, *store, water.table, notes, zone
+        *(start if days else None, days, head_m, level_m, None, hydrology, water.table),
+        has_piezometer="piezometer" in series,
+        has_level_record="level" in series,
+        notes=notes,
+        zone=zone,
+        as_of=as_of,
     )
     if "piezometer" in series:
         read_m = _daily("water.piezometer", series["piezometer"], timeline, peaks_only=True)
-        head_m = memo.shared(np.maximum(read_m - water.piezometer_datum_m, 0))
+        head_m = memo.shared(read_m)
     if "level" in series:
         level_m = memo.shared(_daily("water.level", series["level"], timeline, peaks_only=False))
     timeline = _with_rain(timeline, gauges) if gauges else timeline
     rain_mm = memo.shared(timeline.rain_mm)
-    return replace(timeline, measured_head_m=head_m, level_m=level_m, rain_mm=rain_mm)
+    return replace(timeline, gauge_m=head_m, level_m=level_m, rain_mm=rain_mm)
+
+
+def _known_at(moment: datetime.datetime, key: str, values: pd.Series) -> pd.Series:
+    if (known := values.loc[:moment]).empty:
+        raise SettingError(f"water.{key}", f"it starts after {moment}. Replay a later date")
+    return known
 
 
 def _read_water(

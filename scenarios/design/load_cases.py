@@ -41,7 +41,8 @@ def load_cases(site: Site) -> list[LoadCase]:
     targets, timeline = site.controls.target, site.timeline
     water = timeline.worst_water
     is_wet = water.head_m > 0 or water.table is not None or np.isfinite(water.levels_m).any()
-    no_water = replace(drained(site).timeline, level_m=np.full(timeline.days + 1, -np.inf))
+    no_level_m = np.full(timeline.days + 1, -np.inf)
+    no_water = replace(drained(site).timeline, level_m=no_level_m, has_level_record=False)
     cases = [LoadCase("dry", targets.dry, replace(site, timeline=no_water) if is_wet else site)]
     if is_wet:
         cases.append(LoadCase("wet", targets.wet, site))
@@ -52,4 +53,4 @@ def load_cases(site: Site) -> list[LoadCase]:
 
 def drained(site: Site) -> Site:
     """With no water in its joints. No drain lowers a reservoir, so that stays."""
-    return replace(site, timeline=replace(site.timeline.varied(0.0, 1.0), table=None))
+    return replace(site, timeline=replace(site.timeline.scaled(0.0), table=None))

@@ -18,7 +18,7 @@ class Monitoring(TableLayout):
     file: Path | None = None
     """CSV, a workbook, a TOA5 file, or GNSS positions as `.tenv3` or `.pos`."""
     noise_mm: Positive | None = None
-    """The standard error of one reading. Default: the record's scatter, or 2 if it is short."""
+    """The standard error of one reading. Default 2. A record of 8 or more shows its own."""
 
 
 class Calendar(Section):
@@ -39,16 +39,28 @@ class Water(Section):
     """The head that each millimetre of rain adds."""
     drainage_days: Number = Field(default=30.0, ge=0.1, le=3650)
     """The time in which the head falls to 37% of itself without rain."""
+    soil_mm: Number | None = Field(default=None, ge=0, le=2000)
+    """The rain that dry soil takes up before any reaches the joints. Default 0."""
+    evaporation_mm_day: Number | None = Field(default=None, ge=0, le=20)
+    """From that soil when it is full, as a mean of the year. It swings by 80%. Default 2."""
+    evaporation_peak_day: Number | None = Field(default=None, ge=0, le=366)
+    """The day of the year on which it is greatest. Default 196, the middle of July."""
+    delay_days: Number | None = Field(default=None, ge=0, le=365)
+    """The mean time that rain takes from the soil to the joints. Default 0."""
     piezometer: Path | None = None
     """A record of the head."""
     piezometer_datum_m: Number = 0.0
     """Its reading when the water is just at the sliding surface."""
+    piezometer_gain: NotNegative = 1.0
+    """The head over the whole surface for each metre that it reads above that."""
     head_m: NotNegative | None = None
     """A constant head over the sliding surface."""
     level_m: Coordinate | None = None
     """The height of a reservoir or a level water table. Rock below it is buoyant."""
     level: Path | None = None
     """A record of that height."""
+    level_lag_days: Number | None = Field(default=None, ge=0, le=3650)
+    """The time in which the water in the joints makes up 63% of a change in it. Default 0."""
     table: tuple[Point, ...] | None = Field(default=None, min_length=3, max_length=100_000)
     """Points of a sloping water table. It is carried on beyond them, over the whole slide."""
     layout: TableLayout = Field(default_factory=TableLayout)
@@ -103,6 +115,8 @@ class Blasting(Wave):
     """Default: fitted to the measured velocities; without any, 1140 for the square root."""
     decay: Positive | None = None
     """Default: fitted to three or more measured velocities; else 1.6."""
+    amplification: Number = Field(default=1.0, gt=0, le=100)
+    """Multiplies the shaking of every blast, for a slope that feels more or less of it."""
     damping_ratio: Share = 0.1
     """Of the contacts' dashpots while the ground shakes."""
     viscous_damping_per_s: NotNegative = 0.0

@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from support import jointed_mass, site_of
 
 from dem.loads.blasting import fit_attenuation
-from dem.loads.store import head_from_rain_m
+from dem.loads.store import Hydrology, head_from_rain_m, lag_m
 from scenarios.analyses.creep import CreepCase
 from scenarios.analyses.safety import FosCase
 from scenarios.build.blasts import build_shots
@@ -25,9 +25,32 @@ DAY = datetime.date(2020, 1, 11)
 
 
 def test_the_store_follows_its_differential_equation():
-    head_m = head_from_rain_m(np.r_[np.zeros(30), np.full(20, 10.0), np.zeros(15)], 0.03, 12)
+    rain_mm = np.r_[np.zeros(30), np.full(20, 10.0), np.zeros(15)]
+    head_m = head_from_rain_m(rain_mm, Hydrology(0.03, 12))[:, 0]
     peak_m = 0.03 * 12 * 10 * (1 - math.exp(-20 / 12))
     assert head_m[[30, 50, 65]] == pytest.approx([0, peak_m, peak_m * math.exp(-15 / 12)])
+
+
+def test_soil_takes_the_first_rain_and_evaporation_takes_most_in_summer():
+    laws = Hydrology(0.01, 1e6, soil_mm=50, evaporation_mm_day=0)
+    head_m = head_from_rain_m(np.r_[np.zeros(30), np.full(20, 10.0)], laws)[:, 0]
+    assert head_m[[35, 50]] == pytest.approx([0, 0.01 * 150], abs=1e-4)
+    laws = Hydrology(0.01, 0.1, soil_mm=50, evaporation_mm_day=2, evaporation_peak_day=200)
+    head_m = head_from_rain_m(np.full(400, 5.0), laws)[:, 0]
+    assert head_m[[201, 383]] / (0.01 * 0.1) == pytest.approx([5 - 3.6, 5 - 0.4], rel=0.01)
+
+
+def test_a_delay_keeps_all_the_rain_and_brings_it_later():
+    rain_mm = np.r_[np.zeros(30), 100, np.zeros(900)]
+    direct, late = head_from_rain_m(rain_mm, Hydrology(0.01, 10, delay_days=np.array([0, 25]))).T
+    days = np.arange(len(direct))
+    assert late.sum() == pytest.approx(direct.sum())
+    assert (days @ late - days @ direct) / direct.sum() == pytest.approx(25, abs=0.6)
+
+
+def test_the_water_inside_lags_a_steady_drawdown():
+    found_m = lag_m(100 - 0.5 * np.arange(61), Hydrology(level_lag_days=20))[:, 0]
+    assert found_m == pytest.approx(0.5 * 20 * -np.expm1(-np.arange(61) / 20))
 
 
 def test_head_lifts_a_long_slab_but_never_rises_above_the_ground_or_the_outlet():

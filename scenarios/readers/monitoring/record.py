@@ -46,6 +46,11 @@ class Record:
     def drivers(self) -> list[str]:
         return [name for name in self.table.columns if name == RAIN or not name.endswith("_mm")]
 
+    @cached_property
+    def last_read(self) -> pd.Timestamp | None:
+        """Of any station. Later rows hold only drivers."""
+        return self.table.drop(columns=self.drivers).last_valid_index()
+
     def until(self, moment: datetime | None) -> "Record":
         """As it stood then."""
         if moment is None or (len(self.table) and moment >= self.table.index[-1]):

@@ -49,7 +49,9 @@ PARAMETERS = {
     "model": _option(str, "Such as auto, creep, drift, lstm or arma."),
     "compare": _option(Texts, "Add a model to the back-test, or all.", metavar="MODEL"),
     "what_if": _option(Texts, "Future rain, a level or a blast.", metavar="DATE,COLUMN=VALUE"),
-    "future_rows": _flag("--future-rows", "Take the what-if from rows after the last reading."),
+    "future_rows": _flag(
+        "--future-rows", "Take the rain, levels and heads of the later rows as known."
+    ),
     "level": _option(Texts, "A velocity level of the site.", metavar="NAME=MM_PER_DAY"),
     "tune": _flag("--tune", "Tune the window, batch size and epochs of lstm."),
     "ablation": _flag("--ablation", "Score the attention network input by input."),

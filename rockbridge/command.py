@@ -38,6 +38,12 @@ class ReadingOptions(BatchOptions, total=False):
     as_of: str | None
 
 
+class OutlookOptions(ReadingOptions, total=False):
+    """Those of a command that looks past the last reading."""
+
+    future_rows: bool
+
+
 def command(function: Callable[P, "Result"]) -> Callable[P, dict[str, Any]]:
     """The command line gets the typed result, and Python its JSON."""
     COMMANDS[function.__name__] = function

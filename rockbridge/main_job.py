@@ -10,11 +10,13 @@ from backanalysis.forecast.station import StationForecast, forecast_station
 from backanalysis.forecast.warning.present import present
 from backanalysis.forecast.warning.status import most_telling, watch_stations
 from backanalysis.inversion.back_analysis import back_analyse, require_creep
+from backanalysis.inversion.changes import ANSWERS_FILE, AnswerLog
 from backanalysis.inversion.observations import match_record
+from backanalysis.inversion.outlook import Prospect
 from backanalysis.inversion.ranking import rank_surfaces
 from backanalysis.inversion.record_age import readings_used
 from backanalysis.inversion.results import InvertResult, RankResult
-from rockbridge.command import ReadingOptions, ScenarioSource
+from rockbridge.command import OutlookOptions, ScenarioSource
 from rockbridge.session import Session, session
 from scenarios.analyses.check import check_runout, check_site, model_arrays
 from scenarios.errors import InputError, SettingError
@@ -22,7 +24,9 @@ from scenarios.fingerprint import file_digest
 from scenarios.progress import say
 from scenarios.readers.monitoring import read_monitoring
 from scenarios.results import caveats
+from scenarios.results.sweep import SweepResult
 from scenarios.sweeps.ensemble import Ensemble
+from scenarios.sweeps.kept import kept_sweep, stamped
 from scenarios.sweeps.plan import plan_persistence
 from scenarios.sweeps.study import run_study
 from viz import exports, report
@@ -33,19 +37,27 @@ FORECAST_INTERVALS = 6
 
 
 class MainJob:
-    def __init__(self, work: Session, monitoring: str | Path | None, as_of: str | None) -> None:
-        table, self.work = work.scenario.monitoring, work
+    def __init__(
+        self, work: Session, monitoring: str | Path | None, options: OutlookOptions
+    ) -> None:
+        table, self.work, as_of = work.scenario.monitoring, work, options.get("as_of")
         if (path := monitoring or table.file) is None:
             mend = "Name the table here, or with --monitoring"
             raise SettingError("monitoring.file", f"there are no readings. {mend}")
-        require_creep(work.scenario.slide, work.scenario.sweep)
+        require_creep(work.scenario.slide)
         record = work.memo(read_monitoring, Path(path), table)
         work.as_of = parse_date(as_of, "--as-of", record.clock) if as_of else None
         work.readings = self.record = record.until(work.as_of)
         now = present(record, work.as_of)
         work.site.require_bridges()
         work.site.require_dates()
-        self.alarmed, said = watch_stations(self.record, now)
+        alerts, said = watch_stations(self.record, now)
+        self.alarmed = [name for name, alert in alerts.items() if alert.failure]
+        water = work.site.timeline
+        if options.get("future_rows"):
+            work.site = work.site.changed({}, replace(water, as_of=None))  # for the later blasts
+            water = work.site.timeline_ahead(record)
+        self.prospect = Prospect(work.scenario.outlook.days, water, tuple(alerts.values()))
         work.executor.said += said
         for alarm in (caveat for caveat in said if caveat.weight == "alarm"):
             say(str(alarm))  # now, since the rest takes minutes and may fail
@@ -101,19 +113,29 @@ class MainJob:
     ) -> Iterator[tuple[InvertResult, Ensemble | None]]:
         work, site, executor = self.work, self.work.site, self.work.executor
         seen = match_record(site, work.model, self.record, work.scenario.monitoring.noise_mm)
-        slope, plan = executor.runner.slope(site.geometry), plan_persistence(site)
+        slope = executor.runner.slope(site.geometry)
         for event in site.controls.what_if:
             check_site(site.after(event), slope)
         check_runout(site, executor.runner.slope(site.runout_geometry))
-        with work.writing("check", "sweep", "invert", *stages, files=files):
+        with work.writing("check", "sweep", "invert", *stages, files=[*files, ANSWERS_FILE]):
             if work.outdate_report(seen.digest) and report.FILE not in files:
                 executor.said += caveats("warning", report.EARLIER)
             for name in ("design.h5", "design.json"):  # of a time before there were readings
                 work.folder.discard(name)
             work.finish("check", work.model.but(arrays=model_arrays(site, slope)))
-            sweep = work.finish("sweep", run_study({work.name: plan}, executor))
-            found = back_analyse(site, work.model, seen, sweep, executor, "runout" in stages)
-            yield found[0].but(readings=self.used), found[1]
+            sweep, log = work.finish("sweep", self._sweep()), AnswerLog.of(work.folder)
+            last_read = site.timeline.moment(max(seen.series[n].days[-1] for n in seen.fitted))
+            given = sweep, self.prospect, executor, "runout" in stages, log.head_before(last_read)
+            result, runouts = back_analyse(site, work.model, seen, *given)
+            yield log.added_to(result.but(readings=self.used), last_read), runouts
+
+    def _sweep(self) -> SweepResult:
+        """The answers do not rest on it, so that of an earlier week is kept."""
+        work = self.work
+        if kept := kept_sweep(work.folder.path / "sweep.h5", work.site):
+            return kept
+        result = run_study({work.name: plan_persistence(work.site)}, work.executor)
+        return stamped(result, work.site)
 
     def _forecast(self, result: InvertResult) -> StationForecast | None:
         work, station = self.work, most_telling(self.record, self.alarmed, result.fitted_stations)
@@ -131,7 +153,7 @@ class MainJob:
 
 @contextmanager
 def monitored(
-    scenario: ScenarioSource, monitoring: str | Path | None, options: ReadingOptions
+    scenario: ScenarioSource, monitoring: str | Path | None, options: OutlookOptions
 ) -> Iterator[MainJob]:
     with session(scenario, options) as work:
-        yield MainJob(work, monitoring, options.get("as_of"))
+        yield MainJob(work, monitoring, options)

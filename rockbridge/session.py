@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from dem import is_compiled
-from rockbridge.command import Options, ReadingOptions, ScenarioSource
+from rockbridge.command import Options, OutlookOptions, ReadingOptions, ScenarioSource
 from scenarios.analyses.check import check_site
 from scenarios.errors import InputError, in_scenario
 from scenarios.execution.cache import RunCache
@@ -34,7 +34,7 @@ class Session:
     as_of: datetime | None = None
 
     def __init__(self, source: ScenarioSource, options: Options) -> None:
-        if unknown := options.keys() - ReadingOptions.__optional_keys__:
+        if unknown := options.keys() - OutlookOptions.__optional_keys__:
             raise TypeError(f"no such option: {', '.join(sorted(unknown))}")
         for name, count in options.items():
             if name in ("workers", "threads") and isinstance(count, int) and count < 1:

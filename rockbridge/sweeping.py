@@ -6,6 +6,7 @@ from scenarios.errors import InputError, in_scenario
 from scenarios.results import Caveat
 from scenarios.results.sweep import SweepResult
 from scenarios.schema.sweep import MAX_CASES
+from scenarios.sweeps.kept import stamped
 from scenarios.sweeps.plan import plan_sweep
 from scenarios.sweeps.study import run_study
 from viz.sweep import picture_png, table_csv
@@ -38,7 +39,10 @@ def sweep_together(sessions: list[Session]) -> SweepResult:
     if len(sessions) > 1:
         work.settings = {"scenarios": {label: one.settings for label, one in named.items()}}
     with work.writing("sweep", files=["sweep.csv", "sweep.png"]):
-        result = work.finish("sweep", run_study(plans, work.executor))
+        result = run_study(plans, work.executor)
+        if len(sessions) == 1 and not (work.scenario.sweep.vary or work.scenario.sweep.run):
+            result = stamped(result, work.site)
+        result = work.finish("sweep", result)
         table = work.folder.write("sweep.csv", table_csv(result.cases))
         picture = work.folder.write("sweep.png", picture_png(result))
         return result.but(table=str(table), picture=str(picture))

@@ -1,39 +1,38 @@
 """The whole back-analysis of one sliding surface, told as one story."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from backanalysis.inversion import outlook
 from backanalysis.inversion.answers import least_squares_case
-from backanalysis.inversion.calibration import calibrate, trained_network
-from backanalysis.inversion.confirmation import confirmed
-from backanalysis.inversion.inference import Inference
+from backanalysis.inversion.calibration import calibrate
+from backanalysis.inversion.inference import Inference, infer
 from backanalysis.inversion.observations import Observations
 from backanalysis.inversion.predictions import try_doing_nothing, try_what_ifs
-from backanalysis.inversion.results import InvertResult
+from backanalysis.inversion.results import InvertResult, Outlook
 from scenarios.errors import SettingError
 from scenarios.execution.executor import Executor
-from scenarios.results import Caveat
+from scenarios.results import Caveat, caveats
 from scenarios.results.check import CheckResult
 from scenarios.results.sweep import SweepResult
 from scenarios.schema.geometry import Slide
-from scenarios.schema.sweep import Sweep
 from scenarios.site import Site
 from scenarios.sweeps.ensemble import Ensemble, run_hazard
 
 OVERRULED = (
-    "The model follows the readings so far, but it cannot foresee a run-up to failure. Its "
-    "strengths are those of the past: act on the alarm."
+    "The model follows the readings so far, but its strengths are those of the past: act on the "
+    "alarm."
 )
+WARNING_CHANCE, ALARM_CHANCE = 0.05, 0.5  # of collapse, by the model
+HEAD_STEP = 2**0.5  # runouts take the head in steps of this, so that a new week seldom redoes them
 
 
-def require_creep(slide: Slide, sweep: Sweep) -> None:
+def require_creep(slide: Slide) -> None:
     if not slide.viscosity_pa_s_m or not slide.fast_strength_gain:
         mend = "Give its likely value, such as 1e12, and leave fast_strength_gain above 0"
         problem = f"without it nothing creeps, so readings cannot be matched. {mend}"
         raise SettingError("slide.viscosity_pa_s_m", problem)
-    if len(sweep.persistence.values()) < 3:
-        raise SettingError(
-            "sweep.persistence", "a back-analysis needs three values or more. Widen it"
-        )
 
 
 def back_analyse(
@@ -41,15 +40,26 @@ def back_analyse(
     model: CheckResult,
     seen: Observations,
     sweep: SweepResult,
+    prospect: outlook.Prospect,
     executor: Executor,
     always_run_out: bool,
+    earlier_head_m: float | None,
 ) -> tuple[InvertResult, Ensemble | None]:
-    """Any alarm among the executor's caveats overrules what would reassure."""
+    """Any alarm among the executor's caveats overrules what would reassure.
+
+    `earlier_head_m` is the head of the last analysis's runouts.
+    """
     executor.said += _doomed(site, seen, sweep)
-    known = calibrate(site, model, sweep, executor)
-    found = heeding(confirmed(known, seen, executor, trained_network), executor.caveats)
-    result, names = found.result, [station.name for station in site.stations]
-    runouts = run_hazard(site, executor) if result.answers or always_run_out else None
+    found = heeding(infer(calibrate(site, model, executor), seen, executor), executor.caveats)
+    ahead = outlook_of(found, seen, prospect, np.random.default_rng(site.controls.seed))
+    found = heeding(replace(found, result=found.result.but(outlook=ahead)), _danger(ahead))
+    result, names = found.result.noting(_danger(ahead)), [one.name for one in site.stations]
+    failing = site
+    if result.highest_head_m and result.highest_head_m.median > 0:
+        head_m = _runout_head_m(result.highest_head_m.median, earlier_head_m)
+        failing = site.changed({}, site.timeline.at_head(head_m))
+        result = result.but(runout_head_m=head_m)
+    runouts = run_hazard(failing, executor) if result.answers or always_run_out else None
     arrays = {f"readings/{names.index(name)}": np.array(one).T for name, one in seen.series.items()}
     result = result.but(
         published=site.controls.published,
@@ -58,12 +68,15 @@ def back_analyse(
         arrays=result.arrays | arrays | {"head_m": site.timeline.head_m()},
     )
     said = []
-    if result.comparison:
+    if result.comparison and found.weighted:
+        posterior = found.weighted.posterior
         nearest = least_squares_case(sweep, {names.index(n): seen.series[n] for n in seen.fitted})
         result = result.but(
             comparison=result.comparison.but(least_squares_case=nearest),
-            what_if=[] if result.alarms else list(try_what_ifs(site, found, executor)),
-            doing_nothing=[] if result.alarms else list(try_doing_nothing(site, found, executor)),
+            what_if=[] if result.alarms else list(try_what_ifs(site, posterior, executor)),
+            doing_nothing=[]
+            if result.alarms
+            else list(try_doing_nothing(site, posterior, executor)),
             runout_m=runouts and runouts.hazard.distance_m,
             runout_width_m=runouts and runouts.hazard.width_m,
         )
@@ -77,6 +90,30 @@ def back_analyse(
         if t.collapses
     ]
     return result.noting(Caveat("warning", text) for text in said), runouts
+
+
+def outlook_of(
+    found: Inference, seen: Observations, prospect: outlook.Prospect, rng: np.random.Generator
+) -> Outlook:
+    if found.weighted:
+        return outlook.of_moving_slope(found.weighted.posterior, seen.series, prospect, rng)
+    if found.problem and found.still and found.still.slopes:
+        return outlook.of_still_slope(found.problem, found.still.slopes, seen.series, prospect, rng)
+    return outlook.by_warning_alone(prospect)
+
+
+def _danger(ahead: Outlook) -> list[Caveat]:
+    chance = ahead.probability_by_model or 0
+    text = f"the model COLLAPSES within {ahead.days} days in {chance:.0%} of its futures"
+    if chance > ALARM_CHANCE:
+        return caveats("alarm", text)
+    return caveats("warning", text.replace("COLLAPSES", "collapses")) * (chance > WARNING_CHANCE)
+
+
+def _runout_head_m(inferred_m: float, earlier_m: float | None) -> float:
+    if earlier_m and HEAD_STEP**-0.5 < earlier_m / inferred_m < HEAD_STEP**1.5:
+        return earlier_m
+    return float(HEAD_STEP ** np.ceil(np.log(inferred_m) / np.log(HEAD_STEP)))
 
 
 def _doomed(site: Site, seen: Observations, sweep: SweepResult) -> list[Caveat]:
@@ -95,7 +132,8 @@ def heeding(found: Inference, known_caveats: list[Caveat]) -> Inference:
     result = found.result.noting(one for one in known_caveats if one.weight == "alarm")
     if result.alarms and result.verdict == "identified":
         result = result.but(reason=OVERRULED, advice="")
-    found = Inference(result, found.curve, found.fit, found.best, found.now)
+    found = replace(found, result=result)
     if result.alarms and result.verdict == "upper_bound_only":
-        return found.refused("The fitted stations hardly move, which the alarm contradicts.")
+        refused = found.refused("The fitted stations hardly move, which the alarm contradicts.")
+        return replace(refused, result=refused.result.but(outlook=result.outlook))
     return found

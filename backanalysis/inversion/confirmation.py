@@ -1,98 +1,118 @@
-"""No slope is identified until the engine, run at the answer, stands and follows the readings."""
+"""No slope is identified until the engine, run at the nearest fit, stands and follows it."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
-from backanalysis.inversion.answers import residuals_mm
-from backanalysis.inversion.calibration import Lesson, SurrogateModel, creep_case
-from backanalysis.inversion.inference import Inference, infer, station_ratios
-from backanalysis.inversion.observations import Observations
-from backanalysis.inversion.prior import VISCOSITY
-from backanalysis.inversion.readings import Curve
-from backanalysis.inversion.results import ConfirmingRun, InvertResult
+from backanalysis.inversion.calibration import SurrogateModel
+from backanalysis.inversion.nearest import Nearest, find_nearest
+from backanalysis.inversion.posterior import Posterior, Problem
+from backanalysis.inversion.unknowns import Slopes
+from scenarios.analyses.creep import CreepCase
 from scenarios.arrays import Array
+from scenarios.build.timeline import Hydrology
 from scenarios.execution.executor import Executor
-from scenarios.results import caveats
 from scenarios.results.runs import CreepResult
-
-if TYPE_CHECKING:
-    from backanalysis.inversion.network import Network
+from scenarios.site import Site
 
 TRIES = 3
-MOST_MISS = 0.1  # of the net movement, as a root mean square, beside two standard errors
-WORTH_REFINING = 0.6  # of that
-CURVE_SLACK = 0.02  # the error of a safety factor that is read off the sweep's curve
+CLOSE, MOST_MISS = 0.04, 0.15  # of the net movement, as a root mean square, beside the noise
+MOST_SLIP = 0.05  # of a block's size: after more, the blocks no longer lie as they were surveyed
+SHIFTS = np.linspace(-0.03, 0.03, 61)  # of the safety factor, by which the two models may differ
 
 
-def confirmed(
-    known: SurrogateModel,
-    seen: Observations,
-    executor: Executor,
-    network: Callable[[SurrogateModel, Executor], "Network"] | None,
-) -> Inference:
-    """Where the engine disagrees, the surrogate learns from that run, and all is tried again."""
+class Confirmation(NamedTuple):
+    slope: Slopes  # one, whose stations move just as their blocks do
+    run: CreepResult
+    slowed: float
+    along_mm: Array  # (days + 1, stations) at full speed
+    daily_mm: Array  # the fitted stations' mean of that, per slip
+    miss: float  # against the nearest fit, as a share of the movement; infinite after a collapse
 
-    def tried(unknowns: Array) -> Lesson:
-        case = creep_case(known.site, unknowns)
-        return unknowns, executor.one(case, "Confirming run", known.site.timeline.days)
 
-    for _ in range(TRIES):
-        found = infer(known, seen, network and (lambda model: network(model, executor)))
-        if found.best is None:
-            return found
-        lessons = [tried(found.best)]
-        miss, pace = _miss(known, found.curve, lessons[0][1])
-        if WORTH_REFINING < miss < np.inf and 0.5 < pace < 2:
-            # Creep goes as one over the viscosity, which no answer of strength depends on.
-            lessons.append(tried(found.best * np.where(np.arange(5) == VISCOSITY, pace, 1)))
-        unknowns, run = min(lessons, key=lambda lesson: _miss(known, found.curve, lesson[1])[0])
-        if (miss := _miss(known, found.curve, run)[0]) <= 1:
-            return replace(found, result=_with_run(found.result, known, seen, unknowns, run))
-        known = known.taught(lessons, CURVE_SLACK)
-    problem = f"collapses after {run.last_date}, while the real slope still stood"
-    if run.outcome != "collapsed" or np.isfinite(miss):
-        problem = f"strays from them by over {MOST_MISS:.0%} of the movement"
-    reason = (
-        f"In {TRIES} tries the block model, run at the values that the readings imply, {problem}."
+def site_of(site: Site, slope: Slopes) -> Site:
+    """With the values of the first of these slopes."""
+    law = {key: float(values[0]) for key, values in slope.law._asdict().items()}
+    values = {f"slide.{key}": law[key] for key in site.strengths.surface._fields}
+    values["slide.persistence"] = min(max(law["persistence"], 0.0), 1.0)
+    values["blasting.amplification"] = law["amplification"]
+    laws = Hydrology(*(float(values[0]) for values in slope.hydrology))
+    return site.changed(values, replace(site.timeline, hydrology=laws))
+
+
+def confirm(
+    known: SurrogateModel, posterior: Posterior, executor: Executor, rng: np.random.Generator
+) -> Confirmation | None:
+    """Of the nearest fit or, if the engine does not bear that out, of a milder one."""
+    tried = []
+    for mild in (False, True):
+        if nearest := find_nearest(posterior, rng, mild):
+            tried.append(_confirm(known, posterior.problem, nearest, executor))
+            if tried[-1].miss <= MOST_MISS:
+                break
+    return min(tried, key=lambda one: one.miss, default=None)
+
+
+def _confirm(
+    known: SurrogateModel, problem: Problem, nearest: Nearest, executor: Executor
+) -> Confirmation:
+    """If the engine differs from the surrogate, it runs again with the difference taken out."""
+    law, tried = nearest.slope.law, []
+    slope = nearest.slope.but(
+        viscosity_pa_s_m=law.viscosity_pa_s_m / law.station_gain,
+        persistence_growth_per_m=law.persistence_growth_per_m / law.station_gain,
+        station_gain=np.ones(1),
     )
-    refused = found.refused(reason)
-    return replace(refused, result=_with_run(refused.result, known, seen, unknowns, run))
+    for _ in range(TRIES):
+        tried.append(found := _run(known, problem, nearest, slope, executor))
+        if found.miss <= CLOSE or np.isinf(found.miss):
+            break
+        slope = _corrected(problem, nearest, found)
+    return min(tried, key=lambda one: one.miss)
 
 
-def _miss(known: SurrogateModel, curve: Curve, run: CreepResult) -> tuple[float, float]:
-    """A run's error as a share of what is allowed, and its pace over that of the readings."""
-    ratios = station_ratios(known)
-    fitted = [name in curve.station_gains for name in ratios]
-    daily_mm = (run.arrays["along_mm"] / list(ratios.values()))[:, fitted].mean(axis=1)
-    if len(daily_mm) - 1 < curve.latest[0] or not np.isfinite(daily_mm).all():
-        return np.inf, 1.0
-    model_mm = np.interp(curve.days, np.arange(len(daily_mm)), daily_mm).mean(axis=1)
-    model_mm, read_mm = model_mm - model_mm[0], curve.movement_mm - curve.movement_mm[0]
-    noise_mm2 = curve.error_mm[0] ** 2 + np.mean(curve.error_mm**2)
-    allowed_mm2 = (MOST_MISS * curve.net_mm) ** 2 + 4 * noise_mm2
-    pace = float(model_mm @ read_mm / (read_mm @ read_mm))
-    return float(np.sqrt(np.mean((model_mm - read_mm) ** 2) / allowed_mm2)), pace
+def _run(
+    known: SurrogateModel, problem: Problem, nearest: Nearest, slope: Slopes, executor: Executor
+) -> Confirmation:
+    """Creep scales exactly with the viscosity, so a slope that has gone far is run slowly."""
+    site, law, curve = known.site, slope.law, problem.curve
+    slowed = max(nearest.daily_mm[-1] / (1e3 * MOST_SLIP * known.model.block_size_m.median), 1.0)
+    slow = slope.but(
+        viscosity_pa_s_m=slowed * law.viscosity_pa_s_m,
+        persistence_growth_per_m=slowed * law.persistence_growth_per_m,
+    )
+    run = executor.one(CreepCase.of(site_of(site, slow)), "Confirming run", site.timeline.days)
+    crept_mm = run.arrays["slip_mm"] - run.arrays["blast_slip_mm"].cumsum()
+    ratios = problem.surrogate.response.station_ratios
+    along_mm = run.arrays["along_mm"] + (slowed - 1) * np.outer(crept_mm, ratios)
+    fitted = [name in curve.station_gains for name in known.station_ratios]
+    per_slip = (along_mm / list(known.station_ratios.values()))[:, fitted]
+    # A station's block may fall off the face while the slope stands.
+    slip_mm = run.arrays["slip_mm"] + (slowed - 1) * crept_mm
+    daily_mm = np.where(np.isfinite(per_slip), per_slip, slip_mm[:, None]).mean(axis=1)
+    miss = np.inf
+    if len(daily_mm) >= len(nearest.daily_mm):
+        misses_mm = (daily_mm[: len(nearest.daily_mm)] - nearest.daily_mm)[int(curve.days[0]) :]
+        miss_mm = np.sqrt(np.mean((misses_mm - misses_mm[0]) ** 2))
+        miss = max(miss_mm - curve.noise_mm / 2, 0) / max(curve.net_mm, curve.noise_mm)
+    return Confirmation(slope, run, slowed, along_mm, daily_mm, float(miss))
 
 
-def _with_run(
-    result: InvertResult,
-    known: SurrogateModel,
-    seen: Observations,
-    unknowns: Array,
-    run: CreepResult,
-) -> InvertResult:
-    errors_mm = {}
-    for station, along_mm in zip(known.site.stations, run.arrays["along_mm"].T, strict=True):
-        if station.name in seen.series:
-            error_mm = np.sqrt(np.mean(residuals_mm(seen.series[station.name], along_mm) ** 2))
-            errors_mm[station.name] = error_mm if np.isfinite(error_mm) else None
-    values = dict(zip(ConfirmingRun.model_fields, unknowns.tolist(), strict=False))
-    shown = ConfirmingRun(**values, outcome=run.outcome, rmse_mm=errors_mm, last_date=run.last_date)
-    arrays = {"confirming_mm": run.arrays["along_mm"], "confirming_head_m": run.arrays["head_m"]}
-    result = result.but(confirming_run=shown, arrays=result.arrays | arrays)
-    falls = result.verdict == "identified" and run.outcome == "collapsed"
-    alarm = f"the model that follows the readings COLLAPSES after {run.last_date}, on the calendar"
-    return result.noting(caveats("alarm", alarm) * falls)
+def _corrected(problem: Problem, nearest: Nearest, found: Confirmation) -> Slopes:
+    """Find the shift of strength and the pace at which the surrogate does as the engine did."""
+    law, days = found.slope.law, len(nearest.daily_mm)
+    shifts = SHIFTS * problem.prior.per_fos
+    others = nearest.slope[np.zeros(len(shifts), int)]
+    others = others.but(persistence=others.law.persistence + shifts)
+    slips_mm = problem.surrogate.histories(others, runaway_mm_day=1e9).slip_mm[:days]
+    slips_mm = slips_mm * others.law.station_gain
+    paces = (found.daily_mm[:days] @ slips_mm + 1e-9) / ((slips_mm**2).sum(axis=0) + 1e-9)
+    paces = paces.clip(0.2, 5)
+    misses = np.mean((slips_mm * paces - found.daily_mm[:days, None]) ** 2, axis=0)
+    best = (misses * (1 + (SHIFTS / 0.05) ** 2) + 1e-9 * np.abs(SHIFTS)).argmin()
+    return found.slope.but(
+        persistence=law.persistence - shifts[best],
+        viscosity_pa_s_m=law.viscosity_pa_s_m * paces[best],
+        persistence_growth_per_m=law.persistence_growth_per_m * paces[best],
+    )

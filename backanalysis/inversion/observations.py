@@ -1,5 +1,6 @@
 """A monitoring record, matched to a scenario's stations and calendar."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,11 @@ class Observations:
     def fitted(self) -> list[str]:
         return list(self.nets_mm)
 
+    def beside(self, names: Iterable[str], along_mm: Array) -> dict[str, tuple[Series, Array]]:
+        """Each station's readings with its history, from (days + 1, stations of these names)."""
+        histories = zip(names, along_mm.T, strict=True)
+        return {name: (self.series[name], mm) for name, mm in histories if name in self.series}
+
     @property
     def outside_reason(self) -> str:
         return f"Station {self.moving_outside[0]} moves with the slide, but is outside this one."
@@ -65,11 +71,6 @@ def match_record(
         used.add(name)
         moved_mm = record.movement_mm(name, direction).to_numpy()
         read = np.isfinite(moved_mm)
-        if (days[read] > timeline.days).any():
-            last = record.table.index[read][-1].date()
-            raise SettingError(
-                "calendar.end", f"the readings go on to {last}. Move it there, or leave it out"
-            )
         if early := int((days[read] < 0).sum()):
             notes.append(f"{station.name}: {early} readings before the calendar are left out")
         read &= days >= 0

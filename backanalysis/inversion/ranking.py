@@ -6,7 +6,7 @@ import numpy as np
 
 from backanalysis.inversion.back_analysis import heeding
 from backanalysis.inversion.calibration import calibrate
-from backanalysis.inversion.confirmation import confirmed
+from backanalysis.inversion.inference import infer
 from backanalysis.inversion.observations import match_record, readings_digest
 from backanalysis.inversion.results import RankedSurface, RankResult, State
 from backanalysis.inversion.verdict import Verdict, misfit
@@ -20,14 +20,12 @@ from scenarios.readers.monitoring import Record
 from scenarios.results import Caveat
 from scenarios.results.check import CheckResult
 from scenarios.site import Site
-from scenarios.sweeps.plan import plan_persistence
-from scenarios.sweeps.study import run_study
 
 
 def rank_surfaces(
     sites: dict[str, Site], record: Record, noise_mm: float | None, executor: Executor
 ) -> RankResult:
-    """Weights are posterior chances, from equal prior ones. JPRs are the likelihood fit's."""
+    """Weights are posterior chances, from equal prior ones."""
     slope_of, weighed = executor.runner.slope, []
     models = {name: check_site(one, slope_of(one.geometry)) for name, one in sites.items()}
     for one in sites.values():
@@ -75,19 +73,20 @@ def _weigh(
         if not str(error).startswith(("station:", "block:")):
             raise
         return misfit("No fitted station is on it."), State(), -np.inf
-    known = calibrate(site, model, run_study({"": plan_persistence(site)}, executor), executor)
-    found = heeding(
-        confirmed(known, replace(seen, moving_outside=()), executor, None), executor.caveats
-    )
+    known = calibrate(site, model, executor)
+    found = infer(known, replace(seen, moving_outside=()), executor, with_network=False)
+    found = heeding(found, executor.caveats)
     executor.said += found.result.caveats
     state = State(**dict(found.result))
     if seen.moving_outside:
         # What the other stations give is kept, to show beside others' results for this surface.
         return misfit(seen.outside_reason), state, -np.inf
     verdict = Verdict(found.result.verdict, found.result.reason)
-    if found.fit is None:
+    if found.weighted is None:
         return verdict, state, -np.inf
     strays = np.log(list(found.curve.station_gains.values())) / max(
-        known.prior.station_scatter, 0.05
+        site.controls.inversion.station_scatter, 0.05
     )
-    return verdict, state, found.fit.log_evidence - float(strays @ strays) / 2
+    # Each surface has the readings in millimetres of its own slip, and a density has units.
+    log_evidence = found.weighted.log_evidence + np.log(found.curve.error_mm[1:]).sum()
+    return verdict, state, log_evidence - float(strays @ strays) / 2

@@ -1,4 +1,4 @@
-"""The readings of all fitted stations as one curve of slip, summed up in a few points."""
+"""The readings of all fitted stations as one curve of slip."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +8,9 @@ from scipy.ndimage import median_filter
 
 from scenarios.arrays import Array
 
-MOST_POINTS = 25
+LEAST_MOVEMENT_MM = 5.0  # a slope that has moved less is not slipping
+MOST_POINTS = 250
+FEWEST_FOR_NOISE = 8
 USUAL_NOISE_MM, LEAST_NOISE_MM = 2.0, 0.1
 
 
@@ -19,25 +21,37 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True)
 class Curve:
-    """Each point is the mean of the readings in a stretch of time."""
+    """Each point is one reading or, far back in a long record, the mean of several."""
 
-    days: Array  # (points, 3) three dates whose mean value stands for that stretch
+    read: Series  # every date's reading
+    firsts: Array  # (points,) the place among those of each point's first
+    days: Array  # (points,)
     movement_mm: Array  # (points,)
-    error_mm: Array  # (points,)
-    station_gains: dict[
-        str, float
-    ]  # how much more each moves than the model says, against the rest
+    error_mm: Array  # (points,) if the noise were white
+    station_gains: dict[str, float]  # how much more each moves than its block, against the rest
     noise_mm: float  # of one reading
-    latest: tuple[float, float, float]  # the last reading alone: its day, movement and error
     notes: tuple[str, ...] = ()
+
+    @property
+    def mean_pace_mm_day(self) -> float:
+        return max(self.net_mm, self.noise_mm) / float(np.ptp(self.read.days))
+
+    @property
+    def fastest_mm_day(self) -> float:
+        return float((np.diff(self.movement_mm) / np.maximum(np.diff(self.days), 1 / 24)).max())
+
+    def coarse(self, points: int) -> tuple[Series, Array]:
+        """At most that many means over equal times, with their errors."""
+        days = self.days
+        bins = np.round((days - days[0]) / np.ptp(days) * (points - 1)).astype(int)
+        bins = np.unique(bins if len(days) > points else days, return_inverse=True)[1]
+        counts = np.bincount(bins)
+        means = (np.bincount(bins, values) / counts for values in (days, self.movement_mm))
+        return Series(*means), np.sqrt(np.bincount(bins, self.error_mm**2)) / counts
 
     @property
     def net_mm(self) -> float:
         return float(self.movement_mm[-1] - self.movement_mm[0])
-
-    @property
-    def net_error_mm(self) -> float:
-        return float(np.hypot(self.error_mm[0], self.error_mm[-1]))
 
 
 def summarise(
@@ -45,7 +59,8 @@ def summarise(
 ) -> Curve:
     """`ratios` is each station's movement per slip in the model; `scatter` is its doubt."""
     notes = []
-    noise_mm = noise_mm or float(np.median([_noise_mm(series) for series in stations.values()]))
+    usual_mm = noise_mm or USUAL_NOISE_MM
+    noise_mm = float(np.median([_noise_mm(series, usual_mm) for series in stations.values()]))
     clean = {name: _without_outliers(series, noise_mm) for name, series in stations.items()}
     for name, series in stations.items():
         if dropped := len(series.days) - len(clean[name].days):
@@ -75,47 +90,50 @@ def summarise(
     typical = float(np.exp(np.log(np.abs(list(gains.values())).clip(1e-3)).mean()))
     days, sums, weights = (values[weights > 0] for values in (days, sums, weights))
 
-    groups = _groups(days)
+    read, firsts = Series(days, typical * sums / weights), _firsts(days)
+    counts = np.diff(np.append(firsts, len(days)))
     return Curve(
-        days=np.array(
-            [[part.mean() for part in np.array_split(np.repeat(days[g], 3), 3)] for g in groups]
-        ),
-        movement_mm=typical * np.array([(sums[g] / weights[g]).mean() for g in groups]),
-        error_mm=typical
-        * noise_mm
-        * np.array([np.sqrt((1 / weights[g]).sum()) / len(g) for g in groups]),
+        read,
+        firsts,
+        days=np.add.reduceat(days, firsts) / counts,
+        movement_mm=np.add.reduceat(read.movement_mm, firsts) / counts,
+        error_mm=typical * noise_mm * np.sqrt(np.add.reduceat(1 / weights, firsts)) / counts,
         station_gains={name: gain / typical for name, gain in gains.items()},
         noise_mm=noise_mm,
-        latest=(
-            days[-1],
-            typical * sums[-1] / weights[-1],
-            typical * noise_mm / np.sqrt(weights[-1]),
-        ),
         notes=tuple(notes),
     )
 
 
-def _groups(days: Array) -> list[Array]:
-    """Few readings stay as they are. Many are binned by time."""
+def _firsts(days: Array) -> Array:
+    """The latest readings stay as they are, since the outlook starts from them."""
     if len(days) <= MOST_POINTS:
-        return list(np.arange(len(days))[:, None])
-    # Long gaps are shortened, so that no bin lies empty in one or reaches across it.
-    clock = np.append(0, np.cumsum(np.minimum(np.diff(days), 1.5 * np.ptp(days) / MOST_POINTS)))
-    bins = np.minimum((clock / clock[-1] * (MOST_POINTS - 1) + 0.5).astype(int), MOST_POINTS - 1)
-    return [np.flatnonzero(bins == n) for n in np.unique(bins)]
+        return np.arange(len(days))
+    # Long gaps are shortened, so that they use up no points.
+    steps = np.minimum(np.diff(days), 5 * np.ptp(days) / MOST_POINTS)
+    clock, firsts = np.append(0, np.cumsum(steps)), [len(days) - 1]
+    widest = clock[-1] / (0.85 * MOST_POINTS)
+    while firsts[-1] > 0:
+        end = clock[firsts[-1] - 1]
+        width = np.clip((clock[-1] - end) / 10, widest / 30, widest)
+        firsts.append(int(np.searchsorted(clock, end - width, "right")))
+    return np.array(firsts[::-1])
 
 
-def _noise_mm(series: Series) -> float:
+def _noise_mm(series: Series, usual_mm: float) -> float:
     """From how far each reading lies off the line between its neighbours."""
     days, moved_mm = series
-    if len(days) < 8:
-        return USUAL_NOISE_MM
+    if len(days) < FEWEST_FOR_NOISE:
+        return usual_mm
     share = (days[1:-1] - days[:-2]) / (days[2:] - days[:-2])
     off_mm = moved_mm[1:-1] - (1 - share) * moved_mm[:-2] - share * moved_mm[2:]
     noise_mm = 1.4826 * np.median(np.abs(off_mm) / np.sqrt(1 + share**2 + (1 - share) ** 2))
     # Between readings that are few and far apart, most of that is the slope's own change of pace.
     return float(
-        np.clip(noise_mm, LEAST_NOISE_MM, np.inf if len(days) > 60 else 2.5 * USUAL_NOISE_MM)
+        np.clip(
+            noise_mm,
+            LEAST_NOISE_MM,
+            np.inf if len(days) > 60 else max(2.5 * USUAL_NOISE_MM, usual_mm),
+        )
     )
 
 
@@ -128,13 +146,3 @@ def _without_outliers(series: Series, noise_mm: float) -> Series:
         < 5 * noise_mm
     )
     return Series(series.days[kept], series.movement_mm[kept])
-
-
-def mean_at(values: Array, knots: Array, days: Array) -> Array:
-    """Histories (n, knots) as the points of curves: `days` is (points, 3) or (n, points, 3)."""
-    place = np.interp(days, knots, np.arange(len(knots)))
-    left = np.minimum(place.astype(int), len(knots) - 2)
-    rows, share = np.arange(len(values))[:, None, None], place - left
-    return np.asarray(
-        (values[rows, left] * (1 - share) + values[rows, left + 1] * share).mean(axis=2)
-    )

@@ -155,6 +155,7 @@ class EarlierAnswer(Data):
     probability_of_collapse: float | None = None
     outlook_days: int | None = None
     alarm: bool = False
+    runout_head_m: float | None = None
 
 
 class ConfirmingRun(Data):

@@ -1,129 +1,104 @@
-"""Whether the readings can decide anything."""
+"""Whether the readings contradict the mechanism, or show no slip. No fit is needed to say."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import chi2
 
-from backanalysis.inversion.examples import LEAST_MOVEMENT_MM
-from backanalysis.inversion.likelihood import Fit
-from backanalysis.inversion.prior import PERSISTENCE, UNKNOWNS, Prior
-from backanalysis.inversion.readings import Curve, mean_at
+from backanalysis.inversion.readings import LEAST_MOVEMENT_MM, Curve
 from backanalysis.inversion.results import VerdictName
-from backanalysis.inversion.surrogate import Surrogate
 from scenarios.arrays import Array
 
-CHANCE = 0.002  # readings that the model would give less often than this do not fit it
+POINTS = 25  # means over so many stretches hide the noise, and not the slope's ways
 STRAY_DEG = 45.0
-STRAY_STATION_SIGMAS = 3.5
+UNLIKE_STATIONS, OTHER_MASS = 2.7, 6.0  # ratios of two stations' movement, each against its block
+RETREAT = 0.5  # of the farthest that it had got
+JUMP, JUMP_READINGS = 0.9, 24  # a share of the whole movement between two of so many readings
+RECENT_STEPS, FASTER = 4, 3.0
 
 
 class Verdict(NamedTuple):
     name: VerdictName
     reason: str
-    alarms: tuple[str, ...] = ()
+
+
+SLIPPING = Verdict("identified", "The slope is slipping in the way that the model slides.")
 
 
 def misfit(reason: str) -> Verdict:
     return Verdict("model_does_not_fit", reason)
 
 
-def _surge(curve: Curve, allowed_mm: float) -> Verdict | None:
-    """The last point of a long record is a mean of days, which would hide a fresh acceleration."""
-    ahead_mm = curve.latest[1] - curve.movement_mm[-1]
-    if ahead_mm < allowed_mm + max(5 * curve.latest[2], LEAST_MOVEMENT_MM / 2):
-        return None
-    leap = f"The last reading is {ahead_mm:.0f} mm ahead of the mean of the last few."
+def judge(curve: Curve, nets_mm: dict[str, Array], direction: Array, has_blasts: bool) -> Verdict:
+    """`nets_mm` is each station's net movement vector."""
+    if astray := _astray(curve, nets_mm, direction):
+        return misfit(astray)
+    (_, moved_mm), error_mm = curve.coarse(POINTS)
+    net_mm, still_mm = moved_mm[-1] - moved_mm[0], still_within_mm(curve)
+    if net_mm < -still_mm:
+        return misfit(f"The readings move {-net_mm:.0f} mm uphill, which no simulated slope does.")
+    back_mm = (np.maximum.accumulate(moved_mm) - moved_mm).max()
+    if back_mm > max(2 * LEAST_MOVEMENT_MM + 8 * error_mm.max(), RETREAT * np.ptp(moved_mm)):
+        return misfit(
+            f"The readings move by {back_mm:.0f} mm and come back, and slip never comes back."
+        )
+    if net_mm < still_mm:
+        most_mm = max(np.linalg.norm(net) for net in nets_mm.values())
+        if most_mm > 2 * still_mm + 6 * curve.noise_mm:
+            return misfit(f"One station has moved {most_mm:.0f} mm while the others stand still.")
+        return Verdict(
+            "upper_bound_only",
+            f"The slope is not slipping: it has moved {net_mm:.1f} mm, which is within the "
+            f"noise or under {LEAST_MOVEMENT_MM:g} mm.",
+        )
+    if unlike := unlike_stations(curve, OTHER_MASS):
+        return misfit(f"{unlike}: they are not on one sliding mass.")
+    steps_mm = np.diff(curve.read.movement_mm)
+    rest_mm = abs(net_mm - steps_mm.max())
+    if len(steps_mm) >= JUMP_READINGS and not has_blasts and rest_mm < (1 - JUMP) * net_mm:
+        return misfit(
+            f"No simulated slope moves like this: {steps_mm.max():.0f} mm between two readings, "
+            "and next to nothing before or since. Check whether the stations were disturbed."
+        )
+    return SLIPPING
+
+
+def still_within_mm(curve: Curve) -> float:
+    error_mm = curve.coarse(POINTS)[1]
+    return max(LEAST_MOVEMENT_MM, 3 * float(np.hypot(error_mm[0], error_mm[-1])))
+
+
+def unlike_stations(curve: Curve, ratio: float) -> str:
+    """In words, if two of them differ by more than this."""
+    gains = curve.station_gains
+    most, least = max(gains, key=gains.__getitem__), min(gains, key=gains.__getitem__)
+    times = gains[most] / max(gains[least], 1e-3)
+    said = f"Against its block in the model, station {most} moves {times:.1f} times as much as"
+    return f"{said} {least}" * bool(times > ratio)
+
+
+def leap(curve: Curve) -> str:
+    """In words, if the last step is far faster than the slope has been. A mean would hide it."""
+    days, moved_mm = curve.read
+    steps_mm, gaps = np.diff(moved_mm), np.diff(days)
+    if len(gaps) < 3 * RECENT_STEPS or steps_mm[-1] < max(LEAST_MOVEMENT_MM, 7 * curve.noise_mm):
+        return ""
+    # Noise does not shrink with the interval, so a short interval is not scaled down.
+    earlier_mm = (steps_mm * np.maximum(gaps[-1] / gaps, 1))[:-RECENT_STEPS]
+    usual_mm = np.maximum(earlier_mm - 4 * curve.noise_mm, 0).max()
+    said = f"The last reading is {steps_mm[-1]:.0f} mm ahead of the one before."
     doubt = "Unless it is a bad one, the slope is ACCELERATING: read it again."
-    return Verdict("model_does_not_fit", f"{leap} {doubt}", alarms=(f"{leap} {doubt}",))
+    return f"{said} {doubt}" * bool(steps_mm[-1] > FASTER * usual_mm)
 
 
-def screen_readings(
-    curve: Curve, nets_mm: dict[str, Array], direction: Array, scatter: float
-) -> Verdict | None:
-    """What the readings show unfitted. `nets_mm` is each station's net movement vector."""
-    still_mm = max(LEAST_MOVEMENT_MM, 3 * curve.net_error_mm)
+def _astray(curve: Curve, nets_mm: dict[str, Array], direction: Array) -> str:
     for name, net in nets_mm.items():
         length_mm = float(np.linalg.norm(net))
         if length_mm > max(2 * LEAST_MOVEMENT_MM, 6 * curve.noise_mm):
             off_deg = np.degrees(np.arccos(np.clip(net @ direction / length_mm, -1, 1)))
             if off_deg > 135:
-                return misfit(
-                    f"Station {name} has moved {length_mm:.0f} mm uphill, which no simulated slope "
-                    "does."
-                )
+                uphill = f"has moved {length_mm:.0f} mm uphill, which no simulated slope does"
+                return f"Station {name} {uphill}."
             if off_deg > STRAY_DEG:
-                return misfit(
-                    f"Station {name} moves {off_deg:.0f} degrees away from the way that the model "
-                    "slides."
-                )
-    if curve.net_mm < -still_mm:
-        return misfit(
-            f"The readings move {-curve.net_mm:.0f} mm uphill, which no simulated slope does."
-        )
-    if curve.net_mm < still_mm:
-        if surge := _surge(curve, 0.0):
-            return surge
-        wander_mm = float(np.ptp(curve.movement_mm))
-        if wander_mm > 2 * LEAST_MOVEMENT_MM + 8 * curve.error_mm.max():
-            return misfit(
-                f"The readings move by {wander_mm:.0f} mm and come back, and slip never comes back."
-            )
-        if (
-            most_mm := max(np.linalg.norm(net) for net in nets_mm.values())
-        ) > 2 * still_mm + 6 * curve.noise_mm:
-            return misfit(f"One station has moved {most_mm:.0f} mm while the others stand still.")
-        return Verdict(
-            "upper_bound_only",
-            f"The slope is not slipping: it has moved {curve.net_mm:.1f} mm, which is within the "
-            f"noise or under {LEAST_MOVEMENT_MM:g} mm.",
-        )
-    gains = curve.station_gains
-    most, least = max(gains, key=gains.__getitem__), min(gains, key=gains.__getitem__)
-    if gains[most] > gains[least] * np.exp(STRAY_STATION_SIGMAS * np.sqrt(2) * max(scatter, 0.1)):
-        return misfit(
-            f"Against its block in the model, station {most} moves "
-            f"{gains[most] / max(gains[least], 1e-3):.1f} times "
-            f"as much as {least}: they are not on one sliding mass."
-        )
-    return None
-
-
-def by_fit(curve: Curve, fit: Fit, knots: Array, dates: Array) -> Verdict:
-    """`knots` are the days of the fit's histories, and `dates` those of the calendar."""
-    lately_mm = np.diff(
-        mean_at(fit.slip_mm, knots, np.array([curve.days[-1], [curve.latest[0]] * 3]))
-    )[:, 0]
-    if surge := _surge(curve, 2 * float(np.quantile(lately_mm * fit.station_gain, 0.95))):
-        return surge
-    if chi2.sf((fit.misfit**2).sum(), max(len(fit.misfit) - 1, 1)) > CHANCE:
-        return Verdict("identified", "The slope is slipping, and the model explains its readings.")
-    worst = int(np.abs(fit.misfit).argmax())
-    first, last = dates[
-        curve.days[worst : worst + 2, 1].round().astype(int).clip(0, len(dates) - 1)
-    ]
-    return misfit(
-        f"No simulated slope moves like this. From {first} to {last} the readings move "
-        f"{np.diff(curve.movement_mm)[worst]:z.0f} mm, and the nearest simulation "
-        f"{fit.nearest_mm[worst]:z.0f} mm."
-    )
-
-
-def upper_bound(surrogate: Surrogate, prior: Prior, curve: Curve, seed: int) -> float:
-    """The highest persistence at which one slope in twenty would have stayed this still."""
-    cube = np.random.default_rng(seed).random((400, len(UNKNOWNS)))
-    allowed_mm = max(curve.net_mm + 2 * curve.net_error_mm, LEAST_MOVEMENT_MM)
-    shares = np.linspace(1, 0, 41)
-    for share in shares:
-        cube[:, PERSISTENCE] = share
-        histories = surrogate.histories(prior.unknowns(cube))
-        moved_mm = np.diff(mean_at(histories.movement_mm, surrogate.knots, curve.days[[0, -1]]))[
-            :, 0
-        ]
-        if (
-            np.mean((moved_mm < allowed_mm) & (histories.collapse_day >= curve.days[-1, -1]))
-            >= 0.05
-        ):
-            break
-    low, high = prior.window
-    return min(float(low + (high - low) * (share + shares[-2]) + 2 * prior.mesh_error), 1.0)
+                aside = f"moves {off_deg:.0f} degrees away from the way that the model slides"
+                return f"Station {name} {aside}."
+    return ""

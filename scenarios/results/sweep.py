@@ -90,6 +90,7 @@ class SweepResult(Result):
     probability_of_failure: list[FailureChance] = Field(default_factory=list)
     sensitivity: list[Sensitivity] = Field(default_factory=list)
     calendar_end: str | None = None  # of a sweep that a later back-analysis has kept
+    slope_digest: str = ""  # by which it knows that it may
     table: str = ""
     picture: str = ""
 

@@ -67,16 +67,21 @@ class Shake(Section):
 
 
 class Inversion(Section):
-    """What the back-analysis does not know. Each is drawn evenly, factors on a log scale."""
+    """What the back-analysis does not know. Readings that insist can go beyond a factor."""
 
     viscosity_factor: Number = Field(default=10.0, ge=1, le=100)
     """The viscosity is within this factor of the scenario's, either way."""
     gain_factor: Number = Field(default=2.0, ge=1, le=10)
     """The same for the head."""
-    drainage_factor: Number = Field(default=2.0, ge=1, le=10)
+    drainage_factor: Number = Field(default=3.0, ge=1, le=10)
     """The same for the drainage time."""
-    growth_per_m: NotNegative = 0.02
-    """Weakening adds up to this to `slide.persistence_growth_per_m`, or as likely nothing."""
+    blast_factor: Number = Field(default=2.0, ge=1, le=10)
+    """The same for how hard blasts shake the slope."""
+    fast_strength_factor: Number = Field(default=8.0, ge=1, le=100)
+    """`slide.fast_strength_gain` may be this many times less, or more by its cube root."""
+    growth_per_m: NotNegative | None = None
+    """Weakening adds up to this to `slide.persistence_growth_per_m`, or as likely nothing.
+    Default: the surface may weaken or harden by any amount that the readings show."""
     station_scatter: Number = Field(default=0.2, ge=0, le=1)
     """The share by which a station may move more or less than its block, one standard deviation."""
     strength_factor: Number = Field(default=2.0, ge=1, le=10)
@@ -84,7 +89,14 @@ class Inversion(Section):
     depth_factor: Number = Field(default=1.4, ge=1, le=3)
     """The same for the depth of the sliding surface."""
     runs: int = Field(default=24, ge=8, le=2000)
-    """Simulations added inside the range of JPR where the slope creeps."""
+    """The effort of the fit: it weighs 20 times this many simulated slopes at once."""
+
+
+class Outlook(Section):
+    """What a back-analysis expects of the days after the last reading."""
+
+    days: int = Field(default=30, ge=1, le=730)
+    """How far it looks ahead."""
 
 
 class WhatIf(Section):
@@ -148,6 +160,7 @@ class Controls(Section):
     shake: Shake = Shake()
     sweep: Sweep = Sweep()
     inversion: Inversion = Inversion()
+    outlook: Outlook = Outlook()
     runout: Runout = Runout()
     target: Targets = Targets()
     screen: Screen = Screen()

@@ -5,6 +5,8 @@ import html
 import itertools
 import json
 import math
+import shutil
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -81,8 +83,9 @@ def test_the_truth_is_inside_intervals_that_are_narrower_than_the_prior(site, an
         assert holds(analysis[key], truth), key
     found, prior = analysis["persistence"], analysis["comparison"]["prior"]
     assert found["high"] - found["low"] < 0.6 * (prior["high"] - prior["low"])
-    assert analysis["fos"]["low"] > 0.97 / 1.25  # below 1 / 1.25 it would have collapsed
-    assert holds(analysis["comparison"]["likelihood"], found["median"])
+    assert analysis["sampling"]["groups_agree"] and analysis["sampling"]["lstm_agrees"]
+    assert holds(analysis["comparison"]["lstm"], TRUTH)
+    assert analysis["stages"][-1]["persistence"] == found  # one posterior
     assert holds(analysis["persistence_range"], found["low"])
     assert all(holds(analysis[key], analysis[key]["median"]) for key in ESTIMATES)
 
@@ -151,7 +154,74 @@ def test_other_readings_need_no_new_runs_or_training(site, analysis, readings, f
     assert result["verdict"] == "identified"
     assert holds(result["persistence"], TRUTH)
     made = {path.name for path in (site / "out" / "runs").iterdir()} - before
-    assert len(made) <= 1  # the confirming run
+    assert sum(name.startswith("creep") for name in made) <= 3  # to confirm the answer
+    assert not [name for name in made if name.startswith(("fos", "network"))]
+
+
+def test_week_after_week_nothing_is_simulated_or_trained_again(site, analysis, readings):
+    """With no calendar, so that it grows with the readings and the rain."""
+    readings.to_csv(site / "other.csv")
+    shutil.copytree(site / "out" / "runs", site / "weekly" / "runs")
+    options = {"set": ["what_if=[]", "calendar={}"], "out": site / "weekly", "workers": 1}
+    job = partial(rockbridge.invert, site / "slab.toml", site / "other.csv", **options)
+    first = job(as_of="2021-08-01")
+    before = set((site / "weekly" / "runs").iterdir())
+    second = job(as_of="2021-08-08")
+    made = [path.name for path in set((site / "weekly" / "runs").iterdir()) - before]
+    assert 1 <= len(made) <= 3 and all(name.startswith("creep") for name in made)
+    assert (first["changes"], first["earlier"]) == ([], [])
+    assert [one["persistence"] for one in second["earlier"]] == [first["persistence"]]
+    assert "2021-08-01, the verdict is unchanged" in second["changes"][0]
+
+    again = job(as_of="2021-08-01")  # the later week must not show, nor the later rows
+    readings.loc[:"2021-08-01"].to_csv(site / "other.csv")
+    for found in (again, job(as_of="2021-08-01")):
+        for key in ("persistence", "fos", "fit", "outlook", "earlier", "runout_m"):
+            assert found[key] == first[key], key
+
+
+def test_the_outlook_holds_the_later_readings_when_it_is_told_the_rain(site, analysis, readings):
+    readings.to_csv(site / "other.csv")
+    options = {"set": ["what_if=[]", "outlook.days=60"], "out": site / "out", "workers": 1}
+    job = partial(rockbridge.invert, site / "slab.toml", site / "other.csv", as_of="2021-06-01")
+    told, blind = (job(**options, future_rows=rows)["outlook"] for rows in (True, False))
+    assert (told["water"], blind["water"]) == ("given", "ensemble")
+    band, wide = (pd.DataFrame(one["stations"]["P1"]).set_index("date") for one in (told, blind))
+    later = readings["P1_mm"].loc[band.index]
+    assert band.index[[0, -1]].tolist() == ["2021-06-02", "2021-07-31"]
+    assert later.between(band["low"], band["high"]).mean() > 0.8
+    assert (band["high"] - band["low"]).iloc[-1] < (wide["high"] - wide["low"]).iloc[-1]
+
+
+def test_the_engine_bears_out_the_storm_that_is_said_to_fell_the_slope(site, analysis):
+    (storm,) = (one for one in analysis["outlook"]["thresholds"] if one["days"] == 1)
+    assert 0 <= storm["collapse_possible"] < storm["collapse_likely"]
+    events = [{"name": "s", "storm_mm": storm["collapse_likely"], "days": 20}]
+    options = {"out": site / "out", "workers": 1, "set": {"what_if": events}}
+    (trial,) = rockbridge.invert(site / "slab.toml", site / "noisy.csv", **options)["what_if"]
+    assert 0.25 <= trial["probability_of_collapse"] <= 0.8  # half, but for only 20 runs
+
+
+def test_a_strength_that_wanders_gets_a_worse_fit_and_wider_intervals(site, analysis, readings):
+    paces = np.repeat([0.3, 2.5, 0.5, 1.8, 0.2, 3.0], 41)[: len(readings), None]
+    slips = readings.rolling(9, center=True, min_periods=1).mean().diff().fillna(0) * paces
+    result = invert(site, slips.cumsum() + np.random.default_rng(3).normal(0, 1, readings.shape))
+    assert result["verdict"] == "identified"
+    assert result["fit"]["explained"] < analysis["fit"]["explained"] > 0.9
+    wide, narrow = (one["outlook"]["stations"]["P1"][-1] for one in (result, analysis))
+    assert wide["high"] - wide["low"] > narrow["high"] - narrow["low"]
+
+
+@pytest.mark.parametrize("noise_mm", [0.05, 40])
+def test_the_noise_that_is_typed_in_does_not_decide(site, analysis, noise_mm):
+    options = {"set": ["what_if=[]", f"monitoring.noise_mm={noise_mm}"], "out": site / "out"}
+    result = rockbridge.invert(site / "slab.toml", site / "noisy.csv", workers=1, **options)
+    assert (result["verdict"], result["fos"]) == ("identified", analysis["fos"])
+
+
+def test_a_surge_in_the_last_readings_is_an_alarm(site, analysis, readings):
+    result = invert(site, readings + 56 * 0.5 ** (240 - np.arange(len(readings)))[:, None])
+    assert "ACCELERATING" in str(result["alarms"]) and "act on the alarm" in result["reason"]
 
 
 def test_a_still_slope_gets_only_an_upper_bound(site, analysis, readings):
@@ -170,8 +240,7 @@ def test_a_still_slope_gets_only_an_upper_bound(site, analysis, readings):
     ("change", "cause"),
     [
         (lambda table, days: -table, "uphill"),
-        (lambda table, days: table * 0 + 14 * 0.4 ** (240 - days)[:, None], "ACCELERATING"),
-        (lambda table, days: table + 56 * 0.5 ** (240 - days)[:, None], "ACCELERATING"),
+        (lambda table, days: table * 0 + 14 * 0.4 ** (240 - days)[:, None], "alarm contradicts"),
         (lambda table, days: table * [1, 0.1], "not on one sliding mass"),
         (lambda table, days: table * 0 + 60 * np.sin(days / 240 * math.pi)[:, None], "come back"),
         (
@@ -190,7 +259,7 @@ def test_readings_unlike_the_model_are_refused_with_the_cause(
 
 
 def test_a_sweep_that_misses_the_truth_is_carried_on_and_surfaces_are_ranked(site, readings):
-    """By `rank`, whose likelihood fit needs no training. Its alternative is the same surface."""
+    """By `rank`, which needs no training. Its alternative is the same surface."""
     readings.to_csv(site / "other.csv")
     changes = ["sweep.persistence.from=0.98", TWIN]
     ranked = rockbridge.rank(
@@ -215,7 +284,7 @@ def test_an_alarm_at_any_station_comes_first_and_overrules_what_would_reassure(
     page = html.unescape(Path(result["report"]).read_text(encoding="utf-8"))
     assert printed[0].startswith("ALARM: P9: FAILURE INDICATED about 2021-09-0")
     assert (result["what_if"], result["forecast"]["station"]) == ([], "P9")
-    for calm in ("collapses in", "model explains", "No failure indicated", "it collapses."):
+    for calm in ("collapses in", "slipping in the way", "No failure indicated", "it collapses."):
         assert calm not in "\n".join(printed) + page
     listed = [*result["alarms"], *result["warnings"], *result["notes"]]
     assert [line.partition(": ")[2] for line in printed if line.startswith(LABELS)] == listed
@@ -245,7 +314,7 @@ def test_what_if_runs_that_fail_stay_in_the_count(site, analysis, monkeypatch):
 @pytest.mark.parametrize(
     ("spoil", "times", "words"),
     [
-        ("collapse", 1, "the model explains"),
+        ("collapse", 1, "slipping in the way"),
         ("collapse", 99, "collapses after 2021-03-01"),
         ("step", 99, "strays from them"),
     ],
@@ -272,4 +341,4 @@ def test_only_a_confirming_run_that_follows_the_readings_identifies_a_slope(
     for surface in ranked["surfaces"]:
         assert words in surface["reason"]
         assert (surface["verdict"] == "identified") == (times == 1) == bool(surface["persistence"])
-    assert len(tried) >= (3 if times == 1 else 6)
+    assert len(tried) >= (3 if times == 1 else 4)

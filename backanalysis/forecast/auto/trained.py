@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from backanalysis.forecast.auto.features import CANDIDATES
+from backanalysis.lstm import Weights, sigmoid, states
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 HEAD = "head.1.weight", "head.1.bias", "head.3.weight", "head.3.bias"
 LOG_WIDTHS = -8, 6  # the least and the most
 LEVELS = 0.05, 0.95
-
-Weights = dict[str, np.ndarray]
 
 
 def load(path: Path = WEIGHTS) -> Weights:
@@ -24,13 +23,7 @@ def load(path: Path = WEIGHTS) -> Weights:
 
 def encode(weights: Weights, bins: np.ndarray, leads: np.ndarray) -> np.ndarray:
     """(origins, leads, units of the head): everything that stays frozen when adapting to a site."""
-    inward, back = weights["lstm.weight_ih_l0"].T, weights["lstm.weight_hh_l0"].T
-    bias = weights["lstm.bias_ih_l0"] + weights["lstm.bias_hh_l0"]
-    hidden = cell = np.zeros((len(bins), len(back)))
-    for one in np.moveaxis(bins, 1, 0):
-        take, keep, new, show = np.split(one @ inward + hidden @ back + bias, 4, axis=1)
-        cell = _sigmoid(keep) * cell + _sigmoid(take) * np.tanh(new)
-        hidden = _sigmoid(show) * np.tanh(cell)
+    hidden = states(weights, bins)[:, -1]
     state = np.c_[hidden, bins[:, -3:].reshape(len(bins), -1)]
     code = state @ weights["state.weight"].T + weights["state.bias"]
     return code[:, None] + leads @ weights["lead.weight"].T
@@ -74,11 +67,7 @@ class HeadPass:
         return [by_code, *by_head, by_last.sum(0)]
 
 
-def _sigmoid(x: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.maximum(x, -700)))
-
-
 def _silu(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Its value and its slope."""
-    value = x * (gate := _sigmoid(x))
+    value = x * (gate := sigmoid(x))
     return value, gate + value * (1 - gate)

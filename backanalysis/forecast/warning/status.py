@@ -62,12 +62,12 @@ def alert_caveats(alerts: dict[str, Alert]) -> list[Caveat]:
     return said
 
 
-def watch_stations(record: Record, now: datetime) -> tuple[list[str], list[Caveat]]:
-    """The stations that warn of failure, the soonest first, and all that a user must be told."""
+def watch_stations(record: Record, now: datetime) -> tuple[dict[str, Alert], list[Caveat]]:
+    """Each station's warning, the worst first, and all that a user must be told."""
     found = watch(record, now, ForecastSettings())
     short = f"{', '.join(found.short)}: under {FEWEST_READINGS} readings can give no warning"
     said = found.caveats + caveats("warning", f"{short} of failure") * bool(found.short)
-    return [name for name, alert in found.alerts.items() if alert.failure], said
+    return found.alerts, said
 
 
 def most_telling(record: Record, alarmed: list[str], fitted: list[str]) -> str:

@@ -1,0 +1,169 @@
+"""Each station's movement over the coming days, and the probability of collapse within them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from backanalysis.forecast.results import DatedEstimate
+from backanalysis.forecast.warning.alert import Alert
+from backanalysis.forecast.warning.spread import TOO_EARLY, TOO_LATE
+from backanalysis.inversion.blend import blend
+from backanalysis.inversion.futures import Futures, carry_on, run_on
+from backanalysis.inversion.posterior import Posterior, Problem
+from backanalysis.inversion.readings import Curve, Series
+from backanalysis.inversion.results import Outlook
+from backanalysis.inversion.thresholds import thresholds
+from backanalysis.inversion.unknowns import Slopes
+from backanalysis.inversion.weather import futures
+from scenarios.arrays import Array
+from scenarios.build.timeline import Timeline
+from scenarios.results import TAIL
+
+WEATHERS, FEWEST_STANDING = 100, 20
+# Of 16 spells of warning in the records that the forecast's page lists, 11 ended in a collapse.
+WARNINGS_TRUE = 0.7
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """What is known of the days after the last reading."""
+
+    days: int
+    water: Timeline  # from the calendar's start, as far as it is known
+    alerts: tuple[Alert, ...] = ()  # the failure warning at each station
+
+    def timelines(self, curve: Curve, rng: np.random.Generator) -> list[Timeline]:
+        return futures(self.water, int(np.ceil(curve.days[-1])) + self.days, WEATHERS, rng)
+
+    def kind(self, curve: Curve) -> Literal["given", "ensemble", "constant"]:
+        if not self.water.varies:
+            return "constant"
+        return "given" if self.water.days >= curve.days[-1] + self.days else "ensemble"
+
+
+def of_moving_slope(
+    posterior: Posterior, series: Mapping[str, Series], prospect: Prospect, rng: np.random.Generator
+) -> Outlook:
+    curve = posterior.problem.curve
+    ahead = carry_on(posterior, prospect.timelines(curve, rng), prospect.days, rng)
+    median_mm = _band(ahead.moved_mm, ahead.collapse_days)[1]
+    blended = blend(posterior, median_mm)
+    # The band holds the model's own futures as well as the same ones round the blend.
+    floor_mm = np.minimum(ahead.moved_mm, 0)
+    shifted_mm = np.maximum(ahead.moved_mm + (blended.moved_mm - median_mm)[:, None], floor_mm)
+    low, _, high = _band(np.c_[ahead.moved_mm, shifted_mm], np.tile(ahead.collapse_days, 2))
+    band_mm = np.array(
+        [np.minimum(low, blended.moved_mm), blended.moved_mm, np.maximum(high, blended.moved_mm)]
+    )
+    found = _outlook(posterior.problem, series, prospect, ahead, band_mm)
+    return found.but(model_weight=blended.model_weight, thresholds=list(thresholds(posterior)))
+
+
+def of_still_slope(
+    problem: Problem,
+    slopes: Slopes,
+    series: Mapping[str, Series],
+    prospect: Prospect,
+    rng: np.random.Generator,
+) -> Outlook:
+    curve, timelines = problem.curve, prospect.timelines(problem.curve, rng)
+    shape = timelines[0].days - int(curve.days[-1]), len(slopes)
+    ahead = run_on(
+        problem, slopes, timelines[: len(slopes)], prospect.days, np.zeros(shape), np.ones(shape)
+    )
+    level_mm = curve.coarse(5)[0].movement_mm[-1] - curve.movement_mm[-1]
+    scatter_mm = max(curve.noise_mm, float(curve.read.movement_mm.std()))
+    moved_mm = level_mm + ahead.moved_mm + scatter_mm * rng.normal(size=len(slopes))
+    return _outlook(problem, series, prospect, ahead, _band(moved_mm, ahead.collapse_days))
+
+
+def by_warning_alone(prospect: Prospect) -> Outlook:
+    """For readings that the model cannot follow."""
+    chance = chance_by_warning(prospect.alerts, prospect.days)
+    found = Outlook(days=prospect.days, probability_of_collapse=chance, stations={})
+    return found.but(probability_by_warning=chance)
+
+
+def chance_by_warning(alerts: Iterable[Alert], days: int) -> float | None:
+    """Of the station that is nearest to failure, by the range of dates that its warning gives."""
+    chances = []
+    for alert in alerts:
+        if dates := alert.failure:
+            last = alert.judged_mm.index[-1]
+            left = [(dates[end] - last) / pd.Timedelta(days=1) for end in ("low", "median", "high")]
+            logs = np.log1p(np.maximum([*left, 10 * left[-1] + 1], 0))
+            shares = TOO_LATE, 0.5, 1 - TOO_EARLY, 1.0
+            chances.append(WARNINGS_TRUE * float(np.interp(np.log1p(days), logs, shares, left=0)))
+    return max(chances, default=None)
+
+
+def _band(moved_mm: Array, collapse_days: Array) -> Array:
+    """(3, days) over the draws that still stand. It stays as it was once hardly any does."""
+    rows: list[Array] = []
+    for day, draws_mm in enumerate(moved_mm):
+        standing_mm = draws_mm[collapse_days > day]
+        if len(standing_mm) >= FEWEST_STANDING:
+            rows.append(np.quantile(standing_mm, [TAIL, 0.5, 1 - TAIL]))
+        else:
+            rows.append(rows[-1] if rows else np.quantile(draws_mm, [TAIL, 0.5, 1 - TAIL]))
+    return np.array(rows).T
+
+
+def _outlook(
+    problem: Problem,
+    series: Mapping[str, Series],
+    prospect: Prospect,
+    ahead: Futures,
+    band_mm: Array,
+) -> Outlook:
+    curve, by_model = problem.curve, float(np.mean(ahead.collapse_days < prospect.days))
+    by_warning = chance_by_warning(prospect.alerts, prospect.days)
+    dates = _dates(pd.Timestamp(prospect.water.moment(curve.days[-1])), prospect.days)
+    return Outlook(
+        days=prospect.days,
+        probability_of_collapse=1 - (1 - by_model) * (1 - (by_warning or 0)),
+        stations={
+            name: [
+                DatedEstimate(date=date, low=low, median=median, high=high)
+                for date, (low, median, high) in zip(
+                    dates, _at_station(curve, one, band_mm).T.tolist(), strict=True
+                )
+            ]
+            for name, one in series.items()
+        },
+        water=prospect.kind(curve),
+        probability_by_model=by_model,
+        probability_by_warning=by_warning,
+    )
+
+
+def _at_station(curve: Curve, station: Series, band_mm: Array) -> Array:
+    """On the scale of its readings, and wider by as much as it has strayed from the others."""
+    days, read_mm = station
+    common_mm = np.interp(days, *curve.read)
+    x, y = common_mm - common_mm.mean(), read_mm - read_mm.mean()
+    pull = len(x) * curve.noise_mm**2 * 1e-3  # towards moving as the rest, where nothing has moved
+    gain = max(float((x @ y + pull) / (x @ x + pull)), 0.0)
+    own_mm, ahead = read_mm - gain * common_mm, np.arange(1, band_mm.shape[1] + 1)
+    spans = (
+        np.median(np.diff(days)),
+        max(min(len(ahead), np.ptp(days) / 2), np.median(np.diff(days))),
+    )
+    near, far = (
+        np.quantile(np.abs(own_mm - np.interp(days - span, days, own_mm)), 0.9) ** 2
+        for span in spans
+    )
+    strays_mm2 = near + max(far - near, 0) * (ahead + max(curve.days[-1] - days[-1], 0)) / spans[1]
+    low, median, high = gain * band_mm
+    sides_mm = np.sqrt(np.array([median - low, 0 * median, high - median]) ** 2 + strays_mm2)
+    return np.asarray(
+        own_mm[-1] + gain * curve.read.movement_mm[-1] + median + sides_mm * [[-1], [0], [1]]
+    )
+
+
+def _dates(last: pd.Timestamp, days: int) -> list[str]:
+    form = "%Y-%m-%d" if last == last.normalize() else "%Y-%m-%dT%H:%M:%S"
+    return list(pd.date_range(last, periods=days + 1)[1:].strftime(form))

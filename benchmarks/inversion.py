@@ -1,31 +1,31 @@
-"""How often the back-analysis is right, on fresh simulations that it never trained on.
+"""How often the back-analysis is right, on fresh runs of the engine that it never saw.
 
-    python benchmarks/inversion.py [--runs 60] [--out results/inversion-benchmark]
+    python benchmarks/inversion.py [--runs 100] [--others 25] [--seed N]
 
-Two slopes, each with `--runs` creeping truths at persistences off the sweep's grid. Every truth is
-a direct run of the engine, read with noise, gaps, outliers and station-to-station differences.
+Two slopes. Each has `--runs` truths from the prior, and `--others` of each other kind. Every truth
+is read with noise, gaps, outliers and station-to-station differences.
 """
 
 import argparse
 import datetime
-import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from backanalysis.inversion.calibration import calibrate, creep_case, trained_network
-from backanalysis.inversion.confirmation import confirmed
+from backanalysis.inversion.calibration import calibrate
+from backanalysis.inversion.confirmation import site_of
+from backanalysis.inversion.inference import infer
 from backanalysis.inversion.observations import Observations
+from backanalysis.inversion.prior import Scales
 from backanalysis.inversion.readings import Series
 from rockbridge.session import session
+from scenarios.analyses.creep import CreepCase
 from scenarios.analyses.safety import FosCase
 from scenarios.orientation import line
-from scenarios.sweeps.plan import plan_persistence
-from scenarios.sweeps.study import run_study
 
 DAYS, START = 365, datetime.date(2021, 1, 1)
-GIVEN = [f"inversion.{key}_factor=1" for key in ("viscosity", "gain", "drainage")]
-GIVEN += ["inversion.growth_per_m=0", "inversion.station_scatter=0"]
+OTHER_KINDS = "plain", "other hydrology", "other creep law", "finer cut"
 
 
 def slopes(folder):
@@ -124,136 +124,116 @@ def survey(along_mm, known, rng, scatter=0.2):
     return Observations(series, nets_mm, direction)
 
 
-def truths(work, known, count, rng, site=None):
-    """Creeping runs from the prior, each with its final persistence and safety factor."""
-    site, found = site or work.site, []
+def drawn(known, kind, rng):
+    """A site with values from the prior, changed as its kind says, or None if it cannot be."""
+    prior, site, timeline = known.prior, known.site, known.site.timeline
+    slope = prior.slopes(rng.normal(size=(1, len(prior.names))), Scales(300, 0, 0), timeline)
+    factor = prior.settings.viscosity_factor ** rng.uniform(-1, 1)
+    slope, own = slope.but(viscosity_pa_s_m=slope.law.viscosity_pa_s_m * factor), slope.hydrology
+    store = timeline.hydrology._replace(gain_m_per_mm=own[0], drainage_days=own.drainage_days)
+    if kind in ("plain", "other creep law"):
+        slope = slope.but(rate_effect=np.full(1, 1e3), persistence_growth_per_m=np.zeros(1))
+    if kind == "plain":  # the scenario's own laws: one store, and Bingham's line to a gain of 0.25
+        slope = replace(slope.but(fast_strength_gain=np.full(1, 0.25)), hydrology=store.arrays())
+    if kind == "other hydrology":  # two stores side by side, and storms that partly run off
+        soaked = replace(timeline, rain_mm=30 * np.tanh(timeline.rain_mm / 30))
+        stores = store._replace(drainage_days=own.drainage_days * np.array([0.15, 2.0]))
+        gauge_m = soaked.heads_m(stores) @ [0.8, 0.4]
+        timeline = replace(timeline, rain_mm=None, gauge_m=gauge_m, has_piezometer=True)
+    worst_fos = rng.uniform(1 / (1 + slope.law.fast_strength_gain), 1)
+    surrogate = known.surrogate.on(timeline)
+    demand = surrogate.demand(slope.hydrology)
+    slope = slope.but(persistence=(demand.critical + (1 - worst_fos) * demand.per_fos).min(axis=0))
+    slip_mm, collapse_day = surrogate.histories(slope)
+    stands = collapse_day[0] > DAYS and 15 < slip_mm[-1, 0] < 1000
+    finer = {"seed": 7, "slide.blocks": 3 * site.geometry.source.blocks}
+    site = site.changed(finer if kind == "finer cut" else {}, timeline)
+    return site_of(site, slope) if stands and 0 < slope.law.persistence[0] < 1 else None
+
+
+def as_power_law(along_mm, rng):
+    """Bingham's rates, which go as the overstress, to a power from 0.6 to 3, at the same peak."""
+    rates = np.diff(along_mm, axis=0, prepend=along_mm[:1])
+    shares = np.where(rates > 0.01 * rates.max(), rates / rates.max(), 0)
+    return np.cumsum(rates.max() * shares ** np.exp(rng.uniform(np.log(0.6), np.log(3))), axis=0)
+
+
+def truths(known, executor, kind, count, rng):
+    """Runs that creep 20 mm or more, each with its final JPR and its safety factor there."""
+    found = []
     while len(found) < count:
-        unknowns = known.prior.unknowns(rng.random((100 * count, 5)))
-        # Those far from a safety factor at which anything creeps are not worth simulating.
-        fos = known.safety.at(unknowns[:, 0], site.timeline.head_m(*unknowns.T[2:4]).max(axis=0))
-        unknowns = unknowns[(fos > 0.77) & (fos < 1.02)][: count - len(found) + 2]
-        runs = work.executor.map([creep_case(site, row) for row in unknowns], "truths")
-        for row, run in zip(unknowns, runs, strict=True):
-            slip_mm = run.arrays["slip_mm"]
-            if (
-                run.outcome == "creeping"
-                and slip_mm[-1] - slip_mm[DAYS // 3] > 20
-                and np.isfinite(run.arrays["along_mm"]).all()
-            ):
-                found.append((min(row[0] + row[4] * slip_mm[-1] / 1e3, 1.0), run, row))
-    found = found[:count]
-    sites = [
-        site.changed({"slide.persistence": k}, site.timeline.varied(*row[2:4]))
-        for k, _, row in found
-    ]
-    factors = work.executor.map([FosCase.of(one, wet_only=True) for one in sites], "safety factors")
-    return [(k, fos.fos, run) for (k, run, _), fos in zip(found, factors, strict=True)]
+        if not (site := drawn(known, kind, rng)):
+            continue
+        (run,) = executor.map([CreepCase.of(site)], "truths")
+        if getattr(run, "outcome", "") != "creeping":
+            continue
+        along_mm, law = run.arrays["along_mm"], site.strengths.surface
+        along_mm = as_power_law(along_mm, rng) if kind == "other creep law" else along_mm
+        if np.isfinite(along_mm).all() and (along_mm[-1] - along_mm[DAYS // 3]).mean() > 20:
+            k = min(law.persistence + law.persistence_growth_per_m * run.surface_slip_mm / 1e3, 1)
+            case = FosCase.of(site.changed({"slide.persistence": k}), wet_only=True)
+            found.append((k, executor.one(case, "Safety factor").fos, along_mm))
+    return found
 
 
 def score(known, executor, cases, rng):
-    """A row for each truth: refused, three errors in JPR, three hits, and seconds."""
+    """A row for each truth: refused, three errors in JPR, and whether the intervals hold it."""
     rows = []
-    for k, fos, run in cases:
-        seen, began = (
-            survey(run.arrays["along_mm"], known, rng, known.prior.station_scatter),
-            time.process_time(),
-        )
-        found = confirmed(known, seen, executor, trained_network).result.as_json()
-        if found["verdict"] != "identified":
-            print(f"  refused: {found['reason']}")
-            rows.append([1, *[np.nan] * 7])
+    for k, fos, along_mm in cases:
+        found = infer(known, survey(along_mm, known, rng), executor).result
+        if found.verdict != "identified":
+            print(f"  refused: {found.reason}")
+            rows.append([1, *[np.nan] * 6])
             continue
-        lstm, likelihood = found["persistence"], found["comparison"]["likelihood"]
-        errors = np.abs(
-            np.array([lstm["median"], likelihood["median"], np.mean(known.prior.window)]) - k
-        )
-        hits = [
-            e["low"] <= truth <= e["high"]
-            for e, truth in ((lstm, k), (found["fos"], fos), (likelihood, k))
-        ]
-        rows.append([0, *errors, *hits, time.process_time() - began])
+        ours, others = found.persistence, found.comparison
+        errors = [abs(one.median - k) for one in (ours, others.lstm, others.prior)]
+        held = ours.low <= k <= ours.high, found.fos.low <= fos <= found.fos.high
+        rows.append([0, *errors, *held, fos < found.fos.low])
     return rows
 
 
 def refusals(known, executor, cases, rng):
-    """How often still, uphill and unphysical readings get the verdict that they should."""
-    days, hits = np.arange(DAYS + 1)[:, None], {"still": [], "uphill": [], "unphysical": []}
-    for n, (_, _, run) in enumerate(cases[:40]):
-        along_mm = run.arrays["along_mm"]
-        size_mm = max(along_mm[-1].mean(), 150)
-        unphysical = [
-            size_mm * np.sin(2 * np.pi * days / rng.uniform(100, 250)) + 0 * along_mm,
-            size_mm * (days > rng.uniform(150, 300)) + 0 * along_mm,
-            size_mm * (along_mm[-1] - along_mm[::-1]) / along_mm[-1] * (days > DAYS // 2),
-            np.cumsum(rng.normal(0, size_mm / 10, (DAYS + 1, 1)), axis=0) + 0 * along_mm,
-        ][n % 4]
-        for kind, history in (
-            ("still", 0 * along_mm),
-            ("uphill", -along_mm),
-            ("unphysical", unphysical),
-        ):
-            seen = survey(history, known, rng)
-            while kind == "unphysical" and min(len(s.days) for s in seen.series.values()) < 12:
-                seen = survey(history, known, rng)  # fewer readings have no shape to judge
-            wanted = "upper_bound_only" if kind == "still" else "model_does_not_fit"
-            hits[kind].append(
-                confirmed(known, seen, executor, trained_network).result.verdict == wanted
-            )
-    return hits
+    """How often still and uphill readings get the verdicts that they should."""
+    for sign, wanted in ((0, "upper_bound_only"), (-1, "model_does_not_fit")):
+        seen = [survey(sign * along_mm, known, rng) for *_, along_mm in cases[:40]]
+        hits = [infer(known, one, executor).result.verdict == wanted for one in seen]
+        print(f"  {'Uphill' if sign else 'Still'}: {wanted} {sum(hits)} times in {len(hits)}")
 
 
 def report(title, rows):
-    refused, lstm, likelihood, middle, hit, fos_hit, likelihood_hit, seconds = np.nanmean(
-        rows, axis=0
-    )
+    refused, ours, lstm, prior, hit, fos_hit, unsafe = np.nanmean(rows, axis=0)
     print(
-        f"{title}: {len(rows)} truths, {refused:.1%} refused; mean JPR error {lstm:.4f} "
-        f"(likelihood {likelihood:.4f}, "
-        f"middle of the window {middle:.4f}); coverage {hit:.0%} JPR, {fos_hit:.0%} safety factor "
-        f"(likelihood {likelihood_hit:.0%}); {seconds:.1f} CPU s each",
+        f"{title}: {len(rows)} truths, {refused:.0%} refused; mean JPR error {ours:.4f} (LSTM "
+        f"alone {lstm:.4f}, prior {prior:.4f}); coverage {hit:.0%} JPR, {fos_hit:.0%} safety "
+        f"factor, which is below its interval in {unsafe:.0%}",
         flush=True,
     )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=60)
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--others", type=int, default=25)
     parser.add_argument("--seed", type=int, default=1, help="of the truths and their readings")
-    parser.add_argument("--only", choices=["Unknown", "Given"], help="one half of the study")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--out", type=Path, default=Path("results/inversion-benchmark"))
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
-    rows, verdicts = {"Unknown": [], "Given": [], "Finer blocks": []}, {}
+    rows = {kind: [] for kind in OTHER_KINDS}
     for number, tables in enumerate(slopes(args.out)):
-        for kind, changes in (("Unknown", []), ("Given", GIVEN)):
-            if args.only not in (None, kind):
-                continue
-            options = {"out": args.out / tables["name"], "set": changes, "workers": args.workers}
-            with session(tables, options) as work, work.writing():
-                executor, rng = (
-                    work.executor,
-                    np.random.default_rng([args.seed, number, len(changes)]),
-                )
-                sweep = run_study({"": plan_persistence(work.site)}, executor)
-                known = calibrate(work.site, work.model, sweep, executor)
-                cases = {kind: truths(work, known, args.runs, rng)}
-                if kind == "Unknown":
-                    finer = work.site.changed(
-                        {"seed": 7, "slide.blocks": 3 * work.scenario.slide.blocks}
-                    )
-                    cases["Finer blocks"] = truths(work, known, args.runs // 4, rng, finer)
-                    for name, hits in refusals(known, executor, cases[kind], rng).items():
-                        verdicts[name] = verdicts.get(name, []) + hits
-                for name, group in cases.items():
-                    scored = score(known, executor, group, rng)
-                    report(f"  {tables['name']}, {name.lower()}", scored)
-                    rows[name] += scored
+        options = {"out": args.out / tables["name"], "workers": args.workers}
+        with session(tables, options) as work, work.writing():
+            executor, rng = work.executor, np.random.default_rng([args.seed, number])
+            known = calibrate(work.site, work.model, executor)
+            if cases := truths(known, executor, "prior", args.runs, rng):
+                report(tables["name"], score(known, executor, cases, rng))
+                refusals(known, executor, cases, rng)
+            for kind, scored in rows.items():
+                cases = truths(known, executor, kind, args.others, rng)
+                scored += score(known, executor, cases, rng)
     for kind, scored in rows.items():
         if scored:
-            report(kind, scored)
-    for name, hits in verdicts.items():
-        print(f"{name.capitalize()} readings get their verdict {sum(hits)} times in {len(hits)}")
+            report(f"Both, {kind}", scored)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,8 @@ def safety_figure(results: Results) -> Figure | None:
         return None
     figure, near = Figure(figsize=(10, 3.7)), sorted(cases, key=lambda case: abs(case[1] - 1))[:12]
     titles = "The whole sweep", "Nearest to a safety factor of 1"
-    for axes, shown, title in zip(figure.subplots(1, 2), (cases, near), titles, strict=True):
+    panels = figure.subplots(1, 1 + (len(near) < len(cases)), squeeze=False)[0]
+    for axes, shown, title in zip(panels, (cases, near), titles, strict=False):
         axes.axhline(1, color=INK, lw=0.8, ls="--")
         for outcome, (colour, marker) in (OUTCOMES | {"failed": (GREY, "x")}).items():
             if points := [case[:2] for case in shown if case[2] == outcome]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from backanalysis.inversion.results import ANSWERS, InvertResult
-from scenarios.results import Estimate
 from viz.results import Results
 from viz.sections.headline.words import REACH_FORM
 from viz.sections.parts import NAME, Cell, Heading, Heads, Part, Table, Text
@@ -69,26 +68,18 @@ def _answers(results: Results, found: InvertResult) -> Iterator[Part]:
     yield Table("Answers", title, columns, [row[: len(columns)] for row in rows], forms)
     if not found.alarms:
         yield Text(found.meaning)
+    limit = not found.meaning and found.collapse_fos  # or it is an unknown, whose range that gives
     sentences = [
         "JPR, the joint persistence ratio, is the share of the sliding surface that has already "
         "broken. Readings fix only the total strength.",
         _water(results, found),
-        not found.alarms and _limits(found),
+        limit
+        and not found.alarms
+        and f"Below a safety factor of 1 the model creeps, and below {limit:.2f} it collapses.",
         "The runout is that of the leading 5% of the volume.",
         found.published and "Published values are as printed, and may be measured in other ways.",
     ]
     yield Text(" ".join(map(str, filter(None, sentences))), "small")
-
-
-def _limits(found: InvertResult) -> str:
-    creeps = "Below a safety factor of 1 the model creeps"
-    if gain := found.unknowns.get("slide.fast_strength_gain"):
-        median, low, high = (1 / (1 + one) for one in (gain.median, gain.high, gain.low))
-        limit = Estimate(median=median, low=low, high=high)
-        return f"{creeps}. The factor at which it collapses is itself an unknown: {limit:.2f}."
-    if found.collapse_fos and not found.meaning:
-        return f"{creeps}, and below {found.collapse_fos:.2f} it collapses."
-    return ""
 
 
 def _water(results: Results, found: InvertResult) -> str:

@@ -24,7 +24,8 @@ def parts(results: Results) -> Iterator[Part]:
             + f"On {judged} the record was {'too old to rely on' if read.stale else 'up to date'}."
         )
     yield Picture("readings", readings_figure, _caption(results, found))
-    yield _misfits(found)
+    if fit := found.confirming_run or found.fit:
+        yield _misfits(found, fit.rmse_mm)
     if run := found.confirming_run:
         yield _own_values(results, found, run)
         if run.slowed > 1:
@@ -39,7 +40,9 @@ def _caption(results: Results, found: InvertResult) -> str:
     moved = "Movement along the sliding direction, since each station's first reading."
     residual = "A residual is a reading less it."
     if found.confirming_run:
-        which = "one likely set of values" if found.answers else "the values that were tried last"
+        which = (
+            "one set of values that fits" if found.answers else "the values that were tried last"
+        )
         return f"{moved} The blue line is a new run of the block model at {which}. {residual}"
     if "nearest_mm" in found.arrays:
         line = "The line is the nearest that the fast model comes to them, and is no estimate."
@@ -49,25 +52,14 @@ def _caption(results: Results, found: InvertResult) -> str:
     return f"{moved} No run is fitted to these readings. {kept_sweep(results)}".strip()
 
 
-def _misfits(found: InvertResult) -> Table:
-    fits = {"the nearest fit": found.fit, "the confirming run": found.confirming_run}
-    errors_mm = {label: one.rmse_mm for label, one in fits.items() if one}
-    names = dict.fromkeys(name for by_station in errors_mm.values() for name in by_station)
+def _misfits(found: InvertResult, rmse_mm: dict[str, float | None]) -> Table:
     return Table(
         "Stations",
-        "The model against each station, with constant strength and water laws",
+        f"The {'confirming run' if found.confirming_run else 'nearest fit'} against each station",
+        [NAME, Heads("Used for"), Heads("RMSE, mm", ".1f", empty="collapsed")],
         [
-            NAME,
-            Heads("Used for"),
-            *(Heads(f"RMSE of {label}, mm", ".1f", empty="collapsed") for label in errors_mm),
-        ],
-        [
-            (
-                name,
-                "the fit" if name in found.fitted_stations else "a check only",
-                *(by_station.get(name, "\N{EN DASH}") for by_station in errors_mm.values()),
-            )
-            for name in names
+            (name, "the fit" if name in found.fitted_stations else "a check only", error_mm)
+            for name, error_mm in rmse_mm.items()
         ],
     )
 

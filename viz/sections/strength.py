@@ -10,7 +10,6 @@ from viz.sections.headline.words import day_in_words
 from viz.sections.labels import unknown_form, unknown_label
 from viz.sections.parts import NAME, Heading, Heads, Part, Picture, Table, Text
 
-JPR, FOS = Heads("JPR", ".3f", True), Heads("Safety factor at the stage's mean head", ".3f", True)
 SOURCES = {  # of the variance of the JPR
     "viscosity": "The viscosity",
     "gain": "The size of the head",
@@ -78,7 +77,7 @@ def _sampling(sampling: Sampling) -> Text:
     trusted = sampling.lstm_agrees and sampling.groups_agree
     return Text(
         f"The LSTM made {sampling.draws:,} draws. Weighted by the likelihood, they count as "
-        f"{sampling.effective_draws:,.0f}. The LSTM alone "
+        f"{sampling.effective_draws:,.0f} before they are refined. The LSTM alone "
         f"{'agrees' if sampling.lstm_agrees else 'does not agree'} with the answer, and "
         f"independent groups of draws {'agree' if sampling.groups_agree else 'do not agree'}.",
         "small" if trusted else "box",
@@ -114,16 +113,17 @@ def _through_time(found: InvertResult) -> Iterator[Part]:
         return
     yield Heading("JPR through time")
     if daily:
-        caption = "As all the readings imply it. The safety factor is in each day's own water."
+        caption = "Medians and 90% intervals. The safety factor is in each day's own water."
         yield Picture("through-time", through_time_figure, caption)
     else:
         caption = "These safety factors are at mean heads, unlike that of the findings."
         yield Picture("stages", stages_figure, caption)
     strength = Heads("Cohesion, kPa", ".0f", True), Heads("Friction, degrees", ".1f", True)
+    fos = "Mean safety factor" if daily else "Safety factor at the stage's mean head"
     yield Table(
         "Stages",
         "Stage by stage, with 90% intervals",
-        [Heads("From"), Heads("To"), JPR, *strength, FOS],
+        [Heads("From"), Heads("To"), Heads("JPR", ".3f", True), *strength, Heads(fos, ".3f", True)],
         [
             (s.start, s.end, s.persistence, s.cohesion_kpa, s.friction_deg, s.fos)
             for s in found.stages

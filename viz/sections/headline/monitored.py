@@ -31,7 +31,7 @@ def sentences(results: Results, found: InvertResult) -> tuple[Sentence, Sentence
         return under_alarm(results, read.last if read else None, _collapse(found))
     level: Level = "danger"
     if fos := found.answers.get("fos"):
-        moves = "slips at times" if found.fos_now and found.fos_now.low > 1 else "is slipping"
+        moves = "slips at times" if found.fos_now and found.fos_now.median > 1 else "is slipping"
         state = f"the slope {moves}: {_factors(fos, found.fos_now)}{_collapse(found)}"
         falls = [trial for trial in found.doing_nothing if trial.collapses]
         for trial in [trial for trial in falls if trial.collapses > share * trial.runs][:1]:

@@ -32,7 +32,8 @@ def sentences(results: Results, found: InvertResult) -> tuple[Sentence, Sentence
     level: Level = "danger"
     if fos := found.answers.get("fos"):
         moves = "slips at times" if found.fos_now and found.fos_now.median > 1 else "is slipping"
-        state = f"the slope {moves}: {_factors(fos, found.fos_now)}{_collapse(found)}"
+        factors = _factors(fos, found.fos_now, "on that day" if read and read.stale else "now")
+        state = f"the slope {moves}: {factors}{_collapse(found)}"
         falls = [trial for trial in found.doing_nothing if trial.collapses]
         for trial in [trial for trial in falls if trial.collapses > share * trial.runs][:1]:
             state += f"; left alone, it collapses within {trial.days} days in {trial.chance}"
@@ -57,12 +58,12 @@ def sentences(results: Results, found: InvertResult) -> tuple[Sentence, Sentence
     return state_on(read.last_fitted if read else None, level, state), to_do(level, *steps)
 
 
-def _factors(highest: Estimate, now: Estimate | None) -> str:
+def _factors(highest: Estimate, now: Estimate | None, when: str) -> str:
     form, least = ANSWERS["fos"].form, min(highest.median, (now or highest).median)
     needs = ", and it needs 1 to stand still" * (least < 1)
     if not now:
         return f"its safety factor at the highest water is {highest.median:{form}}{needs}"
-    both = f"{now.median:{form}} now and {highest.median:{form}} at the highest water"
+    both = f"{now.median:{form}} {when} and {highest.median:{form}} at the highest water"
     return f"its safety factor is {both}{needs}"
 
 

@@ -12,7 +12,10 @@ from scenarios.store import Settings
 
 # Neither a title block nor the way in which a file's bytes become text changes a result.
 IDLE = "project", "encoding"
-FORMER = {"max_duration_s": 60.0, "damping_ratio": 0.3, "members": 6}
+FORMER: Settings = {
+    "runout": {"max_duration_s": 60.0, "damping_ratio": 0.3, "members": 6},
+    "inversion": {"drainage_factor": 2.0, "growth_per_m": 0.02},
+}
 
 
 def same_settings(one: Settings, other: Settings) -> bool:
@@ -22,9 +25,12 @@ def same_settings(one: Settings, other: Settings) -> bool:
 
 def _current(settings: Settings) -> Settings:
     """Less what was stored only because it was the default of release 0.1.0."""
-    if "mobility" in (runout := settings.get("runout", {})):
+    if "mobility" in settings.get("runout", {}):
         return settings
-    return settings | {"runout": {k: v for k, v in runout.items() if FORMER.get(k) != v}}
+    return settings | {
+        table: {k: v for k, v in settings.get(table, {}).items() if former.get(k) != v}
+        for table, former in FORMER.items()
+    }
 
 
 def _given(value: Any, kinds: Sequence[type[BaseModel]]) -> Any:

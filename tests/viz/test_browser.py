@@ -137,7 +137,7 @@ def test_in_print_pages_are_numbered_and_nothing_leaves_the_margins(browser, rep
     sheets = pypdfium2.PdfDocument(page.pdf(format="A4"))
     texts = [" ".join(sheet.get_textpage().get_text_bounded().split()) for sheet in sheets]
     assert all(f"Page {n} of {len(texts)}" in text for n, text in enumerate(texts, 1))
-    assert all(words in texts[0] for words in ("the slope is slipping", "Figure 1.", "Keep people"))
+    assert all(words in texts[0] for words in ("the slope slips", "Figure 1.", "Keep people"))
     assert len(texts) > 3 and not any("Reset view" in text for text in texts)
     # Chromium would shrink a page that is too wide, so the width is also tried on a screen.
     page.emulate_media(media="print")

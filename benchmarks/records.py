@@ -83,7 +83,7 @@ def outlook(args):
         for date in pd.date_range(*span, periods=args.dates).strftime("%Y-%m-%d"):
             options = {"as_of": date, "future_rows": True}
             ahead = invert(site, args, changes=["outlook.days=183"], **options)["outlook"]
-            chances.append(invert(site, args, **options)["outlook"]["probability_of_collapse"])
+            chances.append(ahead["probability_by_day"][29])
             for name, read in stations.items():
                 band, past = pd.DataFrame(ahead["stations"][name]), read.loc[:date]
                 band.index = pd.to_datetime(band.pop("date"))

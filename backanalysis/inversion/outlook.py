@@ -119,12 +119,15 @@ def _outlook(
     ahead: Futures,
     band_mm: Array,
 ) -> Outlook:
-    curve, by_model = problem.curve, float(np.mean(ahead.collapse_days < prospect.days))
-    by_warning = chance_by_warning(prospect.alerts, prospect.days)
+    curve, days = problem.curve, np.arange(1, prospect.days + 1)
+    by_model = np.mean(ahead.collapse_days < days[:, None], axis=1)
+    by_warning = [chance_by_warning(prospect.alerts, day) for day in days.tolist()]
+    either = 1 - (1 - by_model) * (1 - np.array([chance or 0 for chance in by_warning]))
     dates = _dates(pd.Timestamp(prospect.water.moment(curve.days[-1])), prospect.days)
     return Outlook(
         days=prospect.days,
-        probability_of_collapse=1 - (1 - by_model) * (1 - (by_warning or 0)),
+        probability_of_collapse=either[-1],
+        probability_by_day=either.tolist(),
         stations={
             name: [
                 DatedEstimate(date=date, low=low, median=median, high=high)
@@ -135,8 +138,8 @@ def _outlook(
             for name, one in series.items()
         },
         water=prospect.kind(curve),
-        probability_by_model=by_model,
-        probability_by_warning=by_warning,
+        probability_by_model=by_model[-1],
+        probability_by_warning=by_warning[-1],
     )
 
 

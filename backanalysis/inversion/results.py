@@ -125,6 +125,7 @@ class Outlook(Data):
     water: Literal["given", "ensemble", "constant"] = "constant"
     probability_by_model: float | None = None
     probability_by_warning: float | None = None  # None unless failure is indicated
+    probability_by_day: list[float] = Field(default_factory=list)  # of collapse by the end of each
     model_weight: float | None = None  # in the movement; the rest goes by the readings alone
     thresholds: list[Threshold] = Field(default_factory=list)
 

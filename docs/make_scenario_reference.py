@@ -1,9 +1,11 @@
 """Write docs/scenario.md from the docstrings of the schema. Run it after changing them."""
 
+import ast
 import inspect
 import json
 import typing
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +56,17 @@ def _default(field: FieldInfo) -> str:
     return f"`{value:g}`" if isinstance(value, float) else f"`{json.dumps(value)}`"
 
 
+def _meanings(table: type[BaseModel]) -> dict[str, str]:
+    """The docstring under each key. Pydantic could read them, but would at every start."""
+    found = {}
+    for kind in reversed(table.__mro__[: table.__mro__.index(BaseModel)]):
+        for key, text in pairwise(ast.parse(inspect.getsource(kind)).body[0].body):
+            if isinstance(key, ast.AnnAssign) and isinstance(text, ast.Expr):
+                name = key.target.id
+                found[table.model_fields[name].alias or name] = " ".join(text.value.value.split())
+    return found
+
+
 def _sections(table: type[BaseModel], key: str, title: str, seen: dict[type, str]) -> Iterator[str]:
     yield f"\n## {title}\n\n{inspect.getdoc(table)}\n"
     if table in seen:
@@ -68,9 +81,9 @@ def _sections(table: type[BaseModel], key: str, title: str, seen: dict[type, str
     if inherited := issubclass(table, JointValues) and table is not Joints:
         fields = {name: f for name, f in fields.items() if name not in JointValues.model_fields}
     yield "| Key | Default | Range | Meaning |\n|---|---|---|---|"
+    meanings = _meanings(table)
     for name, field in fields.items():
-        if field.description or not any(tables_in(field.annotation)):
-            meaning = " ".join((field.description or "").split())
+        if (meaning := meanings.get(name, "")) or not any(tables_in(field.annotation)):
             yield f"| `{name}` | {_default(field)} | {_limits(field)} | {meaning} |"
     if inherited:
         yield "\nIt also takes every key of `[joints]`. One that is left out has its value there."

@@ -1,5 +1,7 @@
 """The `rockbridge` command: each function of the Python API, with its parameters as options."""
 
+import atexit
+import gc
 import inspect
 import io
 import json
@@ -18,6 +20,7 @@ from scenarios.errors import InputError, RunError
 
 Texts = list[str] | None
 Colours = StrEnum("Colours", get_args(Colour))  # type: ignore[misc]
+OBJECTS_PER_COLLECTION = 100_000
 SCENARIO = "A TOML file, or a built-in case such as fengning."
 
 
@@ -70,10 +73,10 @@ PARAMETERS = {
 def _as_command(function: Callable[..., Any]) -> Callable[..., None]:
     def run(as_json: bool, **options: Any) -> None:
         """Exit with 2 on bad input, 1 on failure and 130 on Ctrl-C."""
-        for stream in (
-            sys.stdout,
-            sys.stderr,
-        ):  # on Windows, a pipe lacks most scripts
+        # Imports make many objects and no garbage, and at the exit the system frees them all.
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
+        for stream in (sys.stdout, sys.stderr):  # on Windows, a pipe lacks most scripts
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8")
         scenarios = [options.pop("scenario", None), *(options.pop("others", None) or ())]

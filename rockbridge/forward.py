@@ -46,11 +46,16 @@ def check(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
 def fos(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
     """What is the factor of safety?"""
     from scenarios.sweeps.resolution import converged_fos
-    from viz.safety import write_fos_picture
 
-    with _session(scenario, options) as work, work.writing("fos", files=["fos.png"]):
+    with _session(scenario, options) as work, work.answering("fos", files=["fos.png"]):
         result = converged_fos(work.site, work.executor).but(stations=work.model.stations)
-        return work.finish("fos", result).but(picture=str(write_fos_picture(work.folder)))
+        result = work.finish("fos", result)
+        if result.blocks == 1:  # its mechanism says it all, and drawing takes longer than its run
+            work.folder.discard("fos.png")
+            return result
+        from viz.safety import write_fos_picture
+
+        return result.but(picture=str(write_fos_picture(work.folder)))
 
 
 @command
@@ -60,7 +65,7 @@ def simulate(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
     from viz.history import history_tables
 
     files = "history.csv", "history_vectors.csv"
-    with _session(scenario, options) as work, work.writing("simulate", files=files):
+    with _session(scenario, options) as work, work.answering("simulate", files=files):
         run = work.executor.one(CreepCase.of(work.site), "Days", work.site.timeline.days)
         along, _ = map(work.folder.write, files, history_tables(run, work.site.timeline))
         return work.finish("simulate", run.but(history=str(along)))
@@ -72,7 +77,7 @@ def shake(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
     from scenarios.analyses.shake import ShakeCase
     from viz.history import shake_table
 
-    with _session(scenario, options) as work, work.writing("shake", files=["shake.csv"]):
+    with _session(scenario, options) as work, work.answering("shake", files=["shake.csv"]):
         run = work.executor.one(ShakeCase.of(work.site), "Shaking")
         table = work.folder.write("shake.csv", shake_table(run))
         return work.finish("shake", run.but(history=str(table)))
@@ -86,7 +91,7 @@ def runout(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
     from viz import exports, report
     from viz.results import Results
 
-    with _session(scenario, options) as work, work.writing("runout", files=exports.FILES):
+    with _session(scenario, options) as work, work.answering("runout", files=exports.FILES):
         case, said = RunoutCase.of(work.site), work.site.ground_notes
         run = work.executor.one(case, "Seconds", math.ceil(case.duration_s))
         run = run.noting(caveats("warning", report.EARLIER) * work.outdate_report())

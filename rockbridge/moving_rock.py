@@ -22,7 +22,7 @@ def hazard(scenario: ScenarioSource, **options: Unpack[BatchOptions]) -> "Result
     from viz.results import Results
 
     files = [HAZARD_PICTURE, *exports.FILES]
-    with session(scenario, options) as work, work.writing("runout", "hazard", files=files):
+    with session(scenario, options) as work, work.answering("runout", "hazard", files=files):
         check_runout(work.site, work.executor.runner.slope(work.site.runout_geometry))
         work.executor.said += caveats("warning", report.EARLIER) * work.outdate_report()
         found, first = run_hazard(work.site, work.executor)

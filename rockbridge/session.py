@@ -1,7 +1,7 @@
 """What every command on a scenario starts from: its site, checked, and its results folder."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 from dem import is_compiled
 from rockbridge.command import Options, OutlookOptions, ReadingOptions, ScenarioSource
 from scenarios.analyses.check import check_site
-from scenarios.errors import InputError, in_scenario
+from scenarios.errors import InputError, RunError, in_scenario
 from scenarios.execution.cache import RunCache
 from scenarios.execution.executor import Executor
 from scenarios.fingerprint import Memo
@@ -93,6 +93,18 @@ class Session:
             self.folder.claim([*(f"{s}.{kind}" for s in stages for kind in ("json", "h5")), *files])
             yield
 
+    @contextmanager
+    def answering(self, *stages: str, files: Sequence[str] = ()) -> Iterator[None]:
+        """As `writing`. If it fails, an earlier answer of the last stage must not pass for its."""
+        try:
+            with self.writing(*stages, files=files):
+                yield
+        except BaseException:
+            if (self.folder.path / f"{stages[-1]}.json").is_file():
+                with suppress(InputError, RunError, OSError), self.folder:  # the first error counts
+                    self._set_aside(f"{stages[-1]}.json", f"{stages[-1]}.png")
+            raise
+
     def outdate_report(self, readings_digest: str | None = None) -> bool:
         """Mark the folder's report, if it is of other settings or readings. Returns whether."""
         from viz.report import FILE, mark_outdated
@@ -117,10 +129,12 @@ class Session:
         from viz.exports import outlines, workbook
 
         if self.folder.owns("analyse.json"):
-            for name in ("analyse.json", *workbook.FILES, *outlines.FILES):
-                if self.folder.owns(name):
-                    self.folder.write(f"earlier/{name}", (self.folder.path / name).read_bytes())
-                    self.folder.discard(name)
+            self._set_aside("analyse.json", *workbook.FILES, *outlines.FILES)
+
+    def _set_aside(self, *names: str) -> None:
+        for name in filter(self.folder.owns, names):
+            self.folder.write(f"earlier/{name}", (self.folder.path / name).read_bytes())
+            self.folder.discard(name)
 
     def finish(self, command: str, result: R, told: bool = False) -> R:
         """Store a stage's result. It is `told` if its caveats were counted with its batch's."""

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 LOG_EVERY_S = 10.0
 
@@ -27,6 +26,8 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that takes the count done so far: a bar on a terminal, else log lines."""
     console = Console(stderr=True)
     if console.is_terminal:
+        from rich.progress import MofNCompleteColumn, Progress
+
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
         # By default it knows no time left unless two runs have ended within 30 s.
         with Progress(*columns, console=console, speed_estimate_period=math.inf) as bar:

@@ -134,14 +134,18 @@ class Site:
             for one in scenario.protection
         }
 
+    def require_on_the_ground(self) -> list[Caveat]:
+        """Refuse an asset, fence or zone far off a runout's ground, and warn of one just off it."""
+        geometry = self.runout_geometry
+        if not (ground := geometry.ground):
+            return []
+        return off_the_ground(self._scenario, geometry.ground_zones, ground, geometry.origin)
+
     @property
     def ground_notes(self) -> list[Caveat]:
         """What a runout assumes of the ground, and what lies off it."""
-        geometry, scenario = self.runout_geometry, self._scenario
-        if not geometry.ground:
-            return []
-        off = off_the_ground(scenario, geometry.ground_zones, geometry.ground, geometry.origin)
-        return ground_notes(scenario.terrain) + off
+        assumed = ground_notes(self._scenario.terrain) if self.runout_geometry.ground else []
+        return assumed + self.require_on_the_ground()
 
     @property
     def has_fences(self) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from pydantic import Field, JsonValue
 
 from scenarios.results import Data, Estimate, Result
@@ -56,6 +55,8 @@ class ForecastResult(Result):
         return self.forecast[:: -((len(self.forecast) - 1) // MOST_ROWS + 1)][::-1]
 
     def lines(self) -> Iterator[str]:
+        import pandas as pd  # which every picture would otherwise wait for
+
         horizon, rows = len(self.forecast), pd.DataFrame(map(dict, self.shown))
         backtest = {
             f"{lead} ahead": {model: _score(by[str(lead)]) for model, by in self.backtest.items()}
@@ -105,6 +106,8 @@ class SiteForecast(Result):
     files: list[str] = Field(default_factory=list)
 
     def lines(self) -> Iterator[str]:
+        import pandas as pd
+
         counts = Counter(row.status.replace("_", " ") for row in self.overview)
         tally = ", ".join(f"{count} {status}" for status, count in counts.items())
         yield f"{len(self.overview)} stations, the worst first: {tally}"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from dem.geometry.ground import Pit
 from dem.geometry.heightfield import Heightfield
@@ -39,6 +38,8 @@ def floor_and_lid_m(planes: Array, plan: Array) -> tuple[Array, Array]:
 
 def find_islands(pits: Sequence[Pit], terrain: Heightfield, cloud: Array) -> Islands:
     """`cloud` is points scattered through the rock."""
+    from scipy import ndimage
+
     cell_m = float(np.ptp(cloud[:, :2], axis=0).max() / CELLS_ACROSS)
     corner_m = cloud[:, :2].min(axis=0)
     plan = corner_m + cell_m * np.indices((CELLS_ACROSS + 1,) * 2).reshape(2, -1).T

@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.extending import register_jitable
 
+from dem.kernels.cache import QuickCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 _COMMON = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 INLINED = {"_nrt": False, "forceinline": True, **_COMMON}
@@ -13,7 +15,7 @@ INLINED = {"_nrt": False, "forceinline": True, **_COMMON}
 
 def kernel(function: Function) -> Function:
     """Compile a solver kernel. With no runtime it cannot allocate, nor count references."""
-    return cast(Function, njit(cache=True, _nrt=False, **_COMMON)(function))
+    return _cached(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:
@@ -28,4 +30,10 @@ def threaded(function: Function) -> Function:
 
 def builder(function: Function) -> Function:
     """Compile code that may allocate. Python's threads can run it side by side."""
-    return cast(Function, njit(cache=True, nogil=True, **_COMMON)(function))
+    return _cached(function, nogil=True)
+
+
+def _cached(function: Function, **flags: bool) -> Function:
+    compiled = njit(**flags, **_COMMON)(function)
+    compiled._cache = QuickCache(function)  # as `cache=True` would set Numba's own
+    return cast(Function, compiled)

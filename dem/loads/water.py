@@ -3,8 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.spatial import KDTree
 
 from dem.geometry.shapes import FACE, FACES
 from dem.joints import JointFaces, sliding_direction
@@ -22,6 +20,9 @@ class Seepage:
     """
 
     def __init__(self, model: Model, joints: JointFaces, ground_height: Heights | None) -> None:
+        from scipy.sparse import coo_array
+        from scipy.spatial import KDTree
+
         self._blocks = blocks = model.blocks
         order = int(np.clip(np.sqrt(20_000 / max(len(joints.area_m2), 1)), 3, 24))
         self.points_m, area_m2, of_joint = _quadrature(joints, order)
@@ -85,6 +86,8 @@ def centred_planes(model: Model, block: int) -> Array:
 
 def tops_of_blocks_m(model: Model, points_m: Array) -> tuple[Array, Array]:
     """The top of the highest block over each point, and that block; else its own height and -1."""
+    from scipy.spatial import KDTree
+
     tops_m = points_m[:, 2].copy()
     highest = np.full(len(points_m), -1)
     plan = KDTree(points_m[:, :2])

@@ -77,7 +77,7 @@ def check_runout(site: Site, slope: Slope) -> None:
     """The same for a runout's finer blocks and wider ground, which only some commands need."""
     excavations_by_day(slope, site.changes)
     site.raster(slope.geometry)
-    _ = site.ground_notes
+    site.require_on_the_ground()
 
 
 def model_arrays(site: Site, slope: Slope) -> dict[str, Array]:

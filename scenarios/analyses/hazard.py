@@ -1,9 +1,9 @@
 """An ensemble of runouts as one map. Everything on it is given that the slope fails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
-from scipy import ndimage
 
 from scenarios.analyses.tracks import LAYERS
 from scenarios.arrays import Array
@@ -16,12 +16,14 @@ FARTHER = "most real falls of this volume would go farther on this ground than t
 MEASURES = "volume_m3", "energy_kj", "speed_m_s", "height_m"
 
 
-def hazard_of(runouts: Sequence[RunoutResult], unknown: int = 0) -> HazardResult:
+def hazard_of(
+    runs: Sequence[RunoutResult], unknown: int = 0, mapped: Iterable[RunoutResult] | None = None
+) -> HazardResult:
     """The share of runs that reach each place, the worst of any there, and the mean deposit.
 
     `unknown` more runs failed. Energies are those of blocks as large as the first run's.
+    `mapped` gives the same runs with their maps, one at a time, if `runs` are without.
     """
-    runs = [run.but(arrays={}) for run in runouts]
     reach = {
         key: Estimate.of([getattr(run, key) for run in runs])
         for key in ("distance_m", "farthest_m", "width_m")
@@ -39,7 +41,7 @@ def hazard_of(runouts: Sequence[RunoutResult], unknown: int = 0) -> HazardResult
         runs=[Member(**dict(run)) for run in runs],
         empirical=runs[0].empirical,
         assets=assets_of(runs, unknown, runs[0].blocks),
-        arrays=_maps(runouts, within_m) if "map/reached" in runouts[0].arrays else {},
+        arrays=_maps(runs if mapped is None else mapped, within_m),
     ).noting(
         caveats("warning", FARTHER)
         if (one := next(iter(runs[0].empirical), None)) and one.farthest_m.median > farthest_m
@@ -74,14 +76,19 @@ def asset_hazard(
     return AssetHazard(name=name, probability=chance.share, bounds=bounds, worst=worst, **estimates)
 
 
-def _maps(runouts: Sequence[RunoutResult], within_m: float) -> dict[str, Array]:
-    first = runouts[0]
+def _maps(runouts: Iterable[RunoutResult], within_m: float) -> dict[str, Array]:
+    from scipy import ndimage
+
+    if "map/reached" not in (first := next(rest := iter(runouts))).arrays:
+        return {}
     maps = {name: first.arrays[f"map/{name}"] for name in ("x_m", "y_m", "ground_m")}
     maps |= {
         name: np.zeros_like(maps["ground_m"]) for name in ("probability", "deposit_m", *LAYERS)
     }
     headline = np.zeros(maps["ground_m"].shape, bool)
-    for run in runouts:  # one at a time, since each may be read from the disk
+    count = 0
+    for run in chain([first], rest):
+        count += 1
         maps["probability"] += run.arrays["map/reached"]
         maps["deposit_m"] += run.arrays["map/deposit_m"]
         for name in LAYERS:
@@ -89,7 +96,7 @@ def _maps(runouts: Sequence[RunoutResult], within_m: float) -> dict[str, Array]:
             np.maximum(maps[name], run.arrays[f"map/{name}"] * share, out=maps[name])
         headline |= run.arrays["map/reached"] & (run.farthest_m <= within_m)
     for name in ("probability", "deposit_m"):
-        maps[name] /= len(runouts)
+        maps[name] /= count
     cell_m = maps["y_m"][1] - maps["y_m"][0], maps["x_m"][1] - maps["x_m"][0]
     maps["headline"] = ndimage.binary_fill_holes(closed(headline, cell_m, within_m / 8))
     return {f"map/{name}": layer for name, layer in maps.items()}

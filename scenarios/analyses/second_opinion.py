@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from dem.geometry.atlas import plumb
 from dem.joints import shear_offsets_m
@@ -74,6 +73,8 @@ def second_opinion(slope: Slope, solver: Solver) -> Opinion:
 
 
 def _loaded(slope: Slope, way: Exit, solver: Solver) -> LoadedColumns:
+    from scipy.spatial import KDTree
+
     model, columns, up = slope.model, way.columns, np.array([0.0, 0.0, 1.0])
     centres_m, present = model.solids.centre_m, solver.present
     counted = way.is_held(centres_m) == way.is_held(columns.base_m[:1])

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from dem.loads.water import centred_planes
 from dem.model import Model
@@ -75,6 +74,8 @@ def blocks_behind(model: Model, block: int, start_m: Array, axis: Array) -> list
 
 def in_the_source(columns: Columns, points_m: Array) -> Array:
     """Whether each is over the sliding surface and inside the outline, whatever the blocks."""
+    from scipy.spatial import KDTree
+
     apart_m, nearest = KDTree(columns.base_m[:, :2]).query(points_m[:, :2])
     over_m = ((points_m - columns.base_m[nearest]) * columns.normals[nearest]).sum(axis=1)
     return np.asarray((apart_m < np.sqrt(columns.plan_m2)) & (over_m > 0))

@@ -40,7 +40,7 @@ def _maps(value: Any, key: str = "") -> Iterator[tuple[str, OutlineFile | Terrai
     if isinstance(value, OutlineFile | TerrainFile) and value.file:
         yield key, value
     elif isinstance(value, Path) and key.endswith("line"):
-        yield key, OutlineFile(file=value)
+        yield key, OutlineFile.of(value)
     elif isinstance(value, BaseModel):
         for name, inner in value:
             yield from _maps(inner, f"{key}.{name}".lstrip(".")) if name != "block" else ()

@@ -18,7 +18,7 @@ def read_polygon(key: str, outline: Outline, crs: str | None = None) -> shapely.
     if isinstance(outline, Path | OutlineFile):
         from scenarios.readers.outline import read_outline
 
-        source = OutlineFile(file=outline) if isinstance(outline, Path) else outline
+        source = OutlineFile.of(outline)
         polygon = read_outline(source.file, crs, source.layers, source.unit)
     else:
         polygon = shapely.Polygon(outline)
@@ -33,7 +33,7 @@ def read_area(key: str, outline: Outline, crs: str | None) -> shapely.Geometry:
         return _sound(key, shapely.Polygon(outline))
     from scenarios.readers.outline import read_polygons
 
-    source = OutlineFile(file=outline) if isinstance(outline, Path) else outline
+    source = OutlineFile.of(outline)
     polygons = read_polygons(source.file, crs, source.layers, source.unit)
     return shapely.union_all([_sound(key, polygon) for polygon in polygons])
 

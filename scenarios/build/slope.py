@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from dem.geometry.atlas import plumb
 from dem.geometry.ground import Facets, join
@@ -38,6 +37,7 @@ from scenarios.errors import SettingError
 from scenarios.results import Caveat, caveats
 from scenarios.schema.geometry import Station
 
+NEAREST_BLOCKS = 30  # by their centres: those that a point could be in
 POLE_M = 5.0  # a station this far over a given block still stands on it
 OVERLAP_LIMIT = 0.005  # of a block's size, at the start
 LOCKED_BELOW = math.sin(math.radians(3))  # a mass with no steeper way out cannot slide as one
@@ -162,16 +162,14 @@ class Slope:
     def _nearest(self, point: Array) -> tuple[int, float]:
         """The block that a point is deepest in or least outside, and by how much outside."""
         model = self.model
-        near = np.unique(self._centres.query(point, k=min(30, model.blocks))[1]).tolist()
+        apart_m = np.linalg.norm(model.solids.centre_m - point, axis=1)
+        count = min(NEAREST_BLOCKS, model.blocks)
+        near = np.sort(np.argpartition(apart_m, count - 1)[:count]).tolist()
         outside_m = [
             (centred_planes(model, i) @ [*(point - model.solids.centre_m[i]), -1]).max()
             for i in near
         ]
         return near[int(np.argmin(outside_m))], min(outside_m)
-
-    @cached_property
-    def _centres(self) -> KDTree:
-        return KDTree(self.model.solids.centre_m)
 
 
 def build_slope(geometry: Geometry) -> Slope:

@@ -67,3 +67,8 @@ class OutlineFile(Section):
     """The layers, named features or string numbers to read. Default: all but the hidden."""
     unit: LengthUnit | None = None
     """For a file that states neither a CRS nor a unit. Default: metres, if the terrain is."""
+
+    @classmethod
+    def of(cls, given: "Path | OutlineFile") -> "OutlineFile":
+        """A bare path stands for a table with no other key."""
+        return cls(file=given) if isinstance(given, Path) else given

@@ -90,7 +90,7 @@ def place_of(key: str, seeder: Seeder, crs: str | None) -> shapely.Geometry:
     elif isinstance(line := seeder.line, Path | OutlineFile):
         from scenarios.readers.outline import read_lines
 
-        source = OutlineFile(file=line) if isinstance(line, Path) else line
+        source = OutlineFile.of(line)
         place = shapely.MultiLineString(read_lines(source.file, crs, source.layers, source.unit))
     else:
         assert line

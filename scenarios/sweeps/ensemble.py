@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -51,12 +52,14 @@ def run_hazard(site: Site, executor: Executor) -> Ensemble:
         ran[0] = replace(ran[0], pictured=True)
         required(executor.map(ran[:1], "runouts", arrays=False))
     stored: Sequence[RunoutResult] = StoredResults(executor.cache, ran, arrays=True)  # type: ignore[assignment]
-    hazard = hazard_of(stored, len(cases) - len(ran))
+    first, others_mapped = stored[0], map(stored.__getitem__, range(1, len(ran)))
+    done = [run for run in runs if run]
+    hazard = hazard_of(done, len(cases) - len(ran), chain([first], others_mapped))
     protections = [
         _protected(name, runs, members_of(other), executor) for name, other in others.items()
     ]
     said += caveats("note", NO_FENCES) * site.has_fences
-    return Ensemble(hazard.but(protections=protections).noting(said), stored[0])
+    return Ensemble(hazard.but(protections=protections).noting(said), first)
 
 
 def _protected(

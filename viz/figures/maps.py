@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
-from scipy.ndimage import maximum_filter
 
 from scenarios.arrays import Array
 from scenarios.results import Result
@@ -121,6 +120,8 @@ def extent_of(grid: MapLayers) -> tuple[float, float, float, float]:
 
 
 def overlay(axes: Axes, grid: MapLayers, values: Array, bounds: Array, least_px: int = 1) -> Any:
+    from scipy.ndimage import maximum_filter
+
     shades = np.linspace(0.25, 1, len(bounds) - 1) if len(bounds) > 2 else [LONE_SHADE]
     # Where a cell is finer than a pixel, a thin track must not drop out of the picture.
     cells_per_pixel = np.ptp(axes.get_xlim()) / min(grid.cell_m) / MAP_PX

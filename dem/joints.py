@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from dem.geometry.groups import connected
 from dem.kernels.vec import Array
 from dem.measures import contact_states
 from dem.solver import Solver
@@ -49,14 +48,14 @@ def find_joints(solver: Solver) -> JointFaces:
                 (shares / area[:, None]).astype(np.float32),
             )
         )
-    return JointFaces(*map(np.concatenate, zip(*batches, strict=True)))
+    columns = list(zip(*batches, strict=True))
+    del batches  # so that each column's parts go as soon as they are joined
+    return JointFaces(*[np.concatenate(columns.pop(0)) for _ in JointFaces._fields])
 
 
 def groups_of(joints: JointFaces, bodies: Array) -> Array:
     """A number for each body and the ground, shared by those of `bodies` that joints connect."""
-    pairs = joints.bodies[bodies[joints.bodies].all(axis=1)]
-    graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(bodies), len(bodies)))
-    return np.asarray(connected_components(graph, directed=False)[1])
+    return connected(np.ascontiguousarray(joints.bodies), bodies)
 
 
 def grounded(joints: JointFaces, blocks: int) -> Array:
@@ -73,16 +72,23 @@ def ground_normals(joints: JointFaces, blocks: int) -> tuple[Array, Array]:
 
 def descent_on(normals: Array) -> Array:
     """The acceleration over g of one body on planes without friction: zero if it is locked."""
-    from scipy.optimize import nnls
-
     normals = np.unique(normals.round(9), axis=0)
     if len(normals) == 0:
         return DOWN
-    pushes = nnls(normals.T, -DOWN)[0]
+    pushes = _pushes(normals.T, -DOWN)
     if pushes.max() > 5000:  # weights: walls this near parallel differ only by rounded corners
         yielding = np.vstack([normals.T, 0.01 * np.eye(len(normals))])
-        pushes = nnls(yielding, np.append(-DOWN, np.zeros(len(normals))))[0]
+        pushes = _pushes(yielding, np.append(-DOWN, np.zeros(len(normals))))
     return np.asarray(DOWN + normals.T @ pushes)
+
+
+def _pushes(directions: Array, load: Array) -> Array:
+    """Least squares with no pull. A slab or wedge that bears on all its planes needs no search."""
+    if directions.shape[1] <= 2 and (pushes := np.linalg.lstsq(directions, load)[0]).min() >= 0:
+        return pushes
+    from scipy.optimize import nnls
+
+    return np.asarray(nnls(directions, load)[0])
 
 
 def sliding_direction(joints: JointFaces, blocks: int) -> Array:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dem.geometry.shapes import areas_m2
+from dem.geometry.turns import quaternions_of
 from dem.ground_laws import rolling_arm_m
 from dem.kernels.flags import inline
 from dem.kernels.vec import Array, Matrix, Quat, row
@@ -115,14 +116,12 @@ def aligned(rows: int, columns: int) -> Array:
 
 
 def at_rest(model: Model) -> Blocks:
-    from scipy.spatial.transform import Rotation
-
     count, solids = model.blocks, model.solids
     motion, traits, marks, outlook = (aligned(count + 1, columns) for columns in (32, 12, 8, 8))
     axes = np.concatenate([solids.axes, np.eye(3)[None]])
     motion[:-1, POSITION : POSITION + 3] = solids.centre_m
     motion[:, ROTATION : ROTATION + 9], motion[:, SOFTENING] = axes.reshape(-1, 9), 1
-    motion[:, QUAT : QUAT + 4] = Rotation.from_matrix(axes).as_quat(scalar_first=True)
+    motion[:, QUAT : QUAT + 4] = quaternions_of(axes)
     marks[:, SEEN_POSITION:SWUNG] = np.c_[motion[:, :3], motion[:, QUAT : QUAT + 4]]
     inertia_kg_m2 = solids.inertia_m5 * model.density_kg_m3[:, None]
     traits[:-1, :INVERSE_SCALE] = np.c_[

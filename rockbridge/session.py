@@ -1,5 +1,6 @@
 """What every command on a scenario starts from: its site, checked, and its results folder."""
 
+import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -16,7 +17,7 @@ from scenarios.execution.executor import Executor
 from scenarios.fingerprint import Memo
 from scenarios.folder import RUNS, Folder, safe_name
 from scenarios.load import parse_scenario, read_tables
-from scenarios.overrides import apply_overrides
+from scenarios.overrides import Tables, apply_overrides
 from scenarios.progress import say
 from scenarios.results.check import CheckResult
 from scenarios.settings import same_settings
@@ -43,10 +44,16 @@ class Session:
             (source, Path("scenario.toml")) if isinstance(source, dict) else read_tables(source)
         )
         seed = {} if options.get("seed") is None else {"seed": options["seed"]}
-        self.tables = apply_overrides(tables, options.get("set") or ()) | seed
-        self.scenario, self.memo = parse_scenario(self.tables, self.path), Memo()
+        tables = apply_overrides(tables, options.get("set") or ()) | seed
+        self.scenario, self.memo = parse_scenario(tables, self.path), Memo()
+        self._packed = pickle.dumps(tables)  # as lists, given blocks would outweigh their shapes
         self.name, self.remark = self.scenario.name, self.scenario.remark
         self._options = cast(ReadingOptions, options)
+
+    @cached_property
+    def tables(self) -> Tables:
+        """What the file holds, with the options' changes."""
+        return cast(Tables, pickle.loads(self._packed))
 
     @cached_property
     def site(self) -> Site:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scenarios.arrays import Array
 from scenarios.build.blasts import Blasts, resolve_blasts
-from scenarios.build.geometry import Geometry, resolve_geometry, surveyed_sets
+from scenarios.build.geometry import Geometry, GivenBlocks, resolve_geometry, surveyed_sets
 from scenarios.build.ground_types import ground_notes
 from scenarios.build.loads import Change, resolve_changes
 from scenarios.build.map_units import require_units
@@ -182,7 +182,7 @@ def settings_of(scenario: Scenario, memo: Memo) -> Settings:
     inputs = _digests(scenario, memo)
     inputs.pop(scenario.source.name, None)  # its own text is in the settings
     if len(scenario.block) > MOST_STORED_BLOCKS:
-        inputs["[[block]]"] = fingerprint(scenario.block)
+        inputs["[[block]]"] = fingerprint(GivenBlocks.of(scenario.block))
         scenario = scenario.changed({"block": ()})
     given = scenario.model_dump(mode="json", by_alias=True, exclude_none=True)
     return given | {"inputs": inputs}

@@ -88,6 +88,10 @@ def cut_blocks(
     ]
     rocks = [rock for rock in rocks if len(rock.inside) * pitch_m**3 > CRUMB * size_m**3]
     cloud = np.concatenate([rock.inside for rock in rocks])
+    ends = np.cumsum([len(rock.inside) for rock in rocks])[:-1]
+    rocks = [
+        rock._replace(inside=at) for rock, at in zip(rocks, np.split(cloud, ends), strict=True)
+    ]
     least = LEAST_VOLUME * len(cloud) / blocks
     # Over an extruded section, a few planes can follow the terrain. Over a survey they cannot.
     rough = any(np.abs(rock.top[:, 3:5] @ terrain.axes[1]).max(initial=0) > 1e-9 for rock in rocks)
@@ -98,21 +102,35 @@ def cut_blocks(
             families.append(_lay_out(joints, scale, cloud, [seed, n], cut))
         return [Division(rock, families, least, rough) for rock in rocks]
 
-    pieces, scales = _divided_into(blocks, divisions, sets, volume, finest_scale)
-    if np.ptp(islands.at(cloud)):
-        pieces = [part for piece in pieces for part in _apart(piece, islands)]
-    pieces = split_over_hollows(
-        pieces, terrain, max(size_m, (volume / len(pieces)) ** (1 / 3)), weld
+    chosen, scales = _divided_into(blocks, divisions, sets, volume, finest_scale)
+    pieces = (piece for division in chosen for piece in division.pieces())
+    if len({n for rock in rocks for n in np.flatnonzero(np.bincount(islands.at(rock.inside)))}) > 1:
+        pieces = (part for piece in pieces for part in _apart(piece, islands))
+    outer: list[Piece] = []
+
+    def inner() -> Iterator[Piece]:
+        """Most pieces lie under others. They are closed as they come, and never held together."""
+        for piece in pieces:
+            if len(piece.top):
+                outer.append(piece)
+            else:
+                yield piece
+
+    closed = list(capped(inner(), terrain, size_m))
+    count = len(closed) + len(outer)
+    outer = split_over_hollows(
+        outer, terrain, max(size_m, (volume / count) ** (1 / 3)), weld, count
     )
-    cells, volumes_m3 = capped(pieces, terrain, size_m)
+    closed += capped(outer, terrain, size_m)
+    cells, volumes_m3 = [one[0] for one in closed], np.array([one[1] for one in closed])
     if rough or abs(volumes_m3.sum() / volume - 1) > VOLUME_MISS:
-        for n, piece in enumerate(pieces):
-            if (refitted := refit(cells[n], piece, terrain, size_m, rng)) is not cells[n]:
+        for n, (cell, _, piece) in enumerate(closed):
+            if piece and (refitted := refit(cell, piece, terrain, size_m, rng)) is not cell:
                 cells[n], volumes_m3[n] = refitted, boundary(refitted.planes).volume_m3()
     kept = volumes_m3 > CRUMB * size_m**3
     if rough:
         # A light block has soft contacts in a runout, so a heavy one can drive it into the ground.
-        exposed = np.array([len(piece.top) > 0 for piece in pieces])
+        exposed = np.array([bool(piece and len(piece.top)) for _, _, piece in closed])
         chips = np.flatnonzero(kept & exposed & (volumes_m3 < CHIP * volume / len(cells)))
         chips = chips[np.argsort(volumes_m3[chips])]
         spare_m3 = volumes_m3[kept].sum() - (1 - SCRAPS / 2) * volume
@@ -126,7 +144,7 @@ def _divided_into(
     sets: Sequence[SetSpacing],
     volume_m3: float,
     finest_scale: float,
-) -> tuple[list[Piece], Array]:
+) -> tuple[list[Division], Array]:
     """Search for the sets' scales that give this many pieces."""
     normals = np.reshape([joints.normal / np.mean(joints.spacing_m) for joints in sets], (-1, 3))
     densities_per_m = np.linalg.svd(normals, compute_uv=False)
@@ -140,11 +158,11 @@ def _divided_into(
         # A few too many is better than too few, for a count that was chosen as enough.
         miss = abs(count / blocks - 1.03)
         best = min(best, (miss, tried, scale), key=lambda one: one[0])
+        del tried  # each holds a copy of all the points
         if miss < 0.03 or not sets or (scale == finest_scale and count < blocks):
             break
         scale *= (count / (1.03 * blocks)) ** (1 / rank)
-    pieces = [piece for division in best[1] for piece in division.pieces()]
-    return pieces, _shared_out(sets, best[2])
+    return best[1], _shared_out(sets, best[2])
 
 
 def _shared_out(sets: Sequence[SetSpacing], scale: float) -> Array:

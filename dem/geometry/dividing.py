@@ -1,11 +1,12 @@
 """Halving a piece of rock again and again along joints, as its scattered points advise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from dem.geometry.polyhedron import BATCH
 from dem.kernels.flags import builder
 from dem.kernels.vec import Array, add, dot, row, scale
 
@@ -54,18 +55,20 @@ class Division:
     def __len__(self) -> int:
         return len(self._ends) - 1
 
-    def pieces(self) -> list[Piece]:
-        rock, used = self._rock, np.abs(self._cuts) - 1
-        planes, materials = self._planes[used] * np.sign(self._cuts)[:, None], self._materials[used]
-        return [
-            Piece(
-                np.concatenate([rock.planes, planes[c:d]]),
-                np.concatenate([rock.materials, materials[c:d]]),
-                rock.inside[i:j],
-                rock.top[t:u],
-            )
-            for (i, t, c), (j, u, d) in pairwise(self._ends.tolist())
-        ]
+    def pieces(self) -> Iterator[Piece]:
+        rock = self._rock
+        for first in range(0, len(self), BATCH):
+            ends = self._ends[first : first + BATCH + 1]
+            cuts = self._cuts[ends[0, 2] : ends[-1, 2]]
+            planes = self._planes[np.abs(cuts) - 1] * np.sign(cuts)[:, None]
+            materials = self._materials[np.abs(cuts) - 1]
+            for (i, t, c), (j, u, d) in pairwise((ends - [0, 0, ends[0, 2]]).tolist()):
+                yield Piece(
+                    np.concatenate([rock.planes, planes[c:d]]),
+                    np.concatenate([rock.materials, materials[c:d]]),
+                    rock.inside[i:j],
+                    rock.top[t:u],
+                )
 
 
 @builder

@@ -7,7 +7,7 @@ import numpy as np
 
 from dem.geometry.heightfield import Heightfield
 from dem.geometry.polygon import area_m2, area_vector, clip, subtract
-from dem.geometry.polyhedron import boundary
+from dem.geometry.polyhedron import boundary, vertices_of
 from dem.kernels.vec import Array
 
 LIFT_M = 1e-6  # settles which side of a shared plane a face is on
@@ -93,10 +93,9 @@ def expose(
     """
     solids = [boundary(planes) for planes in fixed]
     lows, highs = _boxes([solid.vertices for solid in solids])
-    corners = [boundary(planes).vertices.copy() for planes in moving]  # without its spare room
-    all_corners = np.concatenate(corners)
-    starts = np.cumsum([0, *map(len, corners)])[:-1]
-    touch_m = TOUCH_SHARE * np.linalg.norm(np.subtract(*_boxes(corners)), axis=1) / np.sqrt(3)
+    corners, starts = vertices_of(moving)
+    spans_m = np.maximum.reduceat(corners, starts) - np.minimum.reduceat(corners, starts)
+    touch_m = TOUCH_SHARE * np.linalg.norm(spans_m, axis=1) / np.sqrt(3)
     parts = []
     for b, solid in enumerate(solids):
         for face, plane in enumerate(fixed[b][solid.planes]):
@@ -107,7 +106,7 @@ def expose(
                     pieces = subtract(pieces, fixed[other], lift)
                 if other < b:  # of two faces in one plane, the first block's stays
                     pieces = subtract(pieces, fixed[other], -lift)
-            gaps_m = np.minimum.reduceat(all_corners @ plane[:3] - plane[3], starts)
+            gaps_m = np.minimum.reduceat(corners @ plane[:3] - plane[3], starts)
             touched = any(
                 _touches(piece, moving[m], touch_m[m])
                 for m in np.flatnonzero(gaps_m < touch_m).tolist()

@@ -1,5 +1,6 @@
 """Convex polyhedra, held as their bounding planes: cutting one is adding a plane."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from dem.kernels.vec import Array, add, along, cross, dot, norm, row, scale, set
 
 REACH_M = 2e4  # every polyhedron lies within this distance of the local origin
 SAME_POINT_M = 1e-7
-FLAT_SHARE = 5e-4  # of a hull's extent: typed vertices this near a face's plane are on that face
+BATCH = 1024  # of solids, whose boundaries take far more memory than what is kept of them
 
 
 class Cell(NamedTuple):
@@ -51,7 +52,14 @@ def _face(planes: Array, live: Array, f: int, corners: Array, labels: Array) -> 
         same = norm(sub(normal, row(planes, g, 0))) < 1e-9
         if same and g < f and abs(planes[g, 3] - planes[f, 3]) < SAME_POINT_M:
             return 0
+        highest_m = -np.inf
+        for k in range(count):
+            highest_m = max(highest_m, dot(row(planes, g, 0), row(corners[0], k, 0)))
+        if highest_m < planes[g, 3]:
+            continue
         count = clip_labelled(corners[0], labels[0], count, planes[g], g, corners[1], labels[1])
+        if count == 0:
+            return 0
         for k in range(count):
             set_row(corners[0], k, 0, row(corners[1], k, 0))
             labels[0, k] = labels[1, k]
@@ -132,31 +140,68 @@ def moments(vertices: Array, loop_start: Array, loops: Array) -> tuple[float, Ar
     return volume, centroid, second
 
 
-def hull_planes(points: Array) -> Array:
-    """The planes of the convex hull of `points`. Raises ValueError if it has no volume.
+class Boundaries(NamedTuple):
+    """Those of many solids, end to end. Loops and edges count from their own solid's first."""
 
-    Rounded coordinates fold a flat face into triangles; those are joined again.
-    """
-    from scipy.spatial import ConvexHull, QhullError
+    counts: Array  # (solids, 3) of vertices, faces and edges
+    planes: Array  # (faces,) indices into all the solids' planes, end to end
+    vertices: Array
+    loop_counts: Array  # (faces,)
+    loops: Array
+    edges: Array
+    volume_m3: Array  # (solids,) 0 for an empty one
+    centre_m: Array
+    second_m5: Array
 
-    centre = points.mean(axis=0)
-    points = points - centre
-    try:
-        hull = ConvexHull(points)
-    except QhullError:
-        raise ValueError("its vertices lie in one plane") from None
-    flat_m = FLAT_SHARE * min(np.ptp(points, axis=0).max(), 20 * hull.volume / hull.area)
-    a, b, c = points[hull.simplices].transpose(1, 0, 2)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-    on_plane = np.abs(points @ hull.equations[:, :3].T + hull.equations[:, 3]) < flat_m
-    planes, left = [], np.ones(len(areas), bool)
-    for triangle in np.argsort(-areas):
-        if left[triangle]:
-            members = left & on_plane[hull.simplices, triangle].all(axis=1)
-            members &= hull.equations[:, :3] @ hull.equations[triangle, :3] > 0.99
-            normal = areas[members] @ hull.equations[members, :3]
-            normal /= np.linalg.norm(normal)
-            middle = areas[members] @ (a + b + c)[members] / (3 * areas[members].sum())
-            planes.append(np.append(normal, normal @ (middle + centre)))
-            left &= ~members
-    return np.array(planes)
+    @property
+    def owners(self) -> Array:
+        """Of the vertices."""
+        return np.repeat(np.arange(len(self.counts)), self.counts[:, 0])
+
+
+def boundaries(solids: Sequence[Array]) -> Boundaries:
+    """As `boundary` and `moments`, for up to a BATCH of sets of planes."""
+    starts = np.cumsum([0, *map(len, solids)])
+    return Boundaries(*_trace_all(np.concatenate([np.empty((0, 4)), *solids]), starts))
+
+
+def vertices_of(solids: Sequence[Array]) -> tuple[Array, Array]:
+    """Those of any number of solids end to end, and where each solid's start."""
+    vertices, counts = [], []
+    for first in range(0, len(solids), BATCH):
+        batch = boundaries(solids[first : first + BATCH])
+        vertices.append(batch.vertices.copy())  # without its spare room
+        counts.append(batch.counts[:, 0])
+    all_counts = np.concatenate(counts)
+    return np.concatenate(vertices), np.cumsum(all_counts) - all_counts
+
+
+@builder
+def _trace_all(planes: Array, starts: Array) -> tuple[Array, ...]:
+    solids, room = len(starts) - 1, 8 * len(planes)
+    counts, faces = np.zeros((solids, 3), np.int64), np.empty(len(planes), np.int64)
+    vertices, loop_counts = np.empty((room, 3)), np.empty(len(planes), np.int64)
+    loops, edges = np.empty(room, np.int64), np.empty((room, 4), np.int64)
+    volumes, centres, seconds = np.zeros(solids), np.zeros((solids, 3)), np.zeros((solids, 3, 3))
+    v = f = used = e = 0
+    for n in range(solids):
+        kept, points, loop_start, loop, sides = _trace(planes[starts[n] : starts[n + 1]])
+        counts[n, 0], counts[n, 1], counts[n, 2] = len(points), len(kept), len(sides)
+        for k in range(len(points)):
+            set_row(vertices, v + k, 0, row(points, k, 0))
+        for k in range(len(kept)):
+            faces[f + k] = starts[n] + kept[k]
+            loop_counts[f + k] = loop_start[k + 1] - loop_start[k]
+        for k in range(len(loop)):
+            loops[used + k] = loop[k]
+        for k in range(len(sides)):
+            for j in range(4):
+                edges[e + k, j] = sides[k, j]
+        v, f, used, e = v + len(points), f + len(kept), used + len(loop), e + len(sides)
+        if len(kept) > 3:
+            volumes[n], centre, second = moments(points, loop_start, loop)
+            for k in range(3):
+                centres[n, k] = centre[k]
+                set_row(seconds[n], k, 0, row(second, k, 0))
+    tables = counts, faces[:f], vertices[:v], loop_counts[:f], loops[:used], edges[:e]
+    return tables + (volumes, centres, seconds)  # noqa: RUF005

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,14 +11,13 @@ from dem.geometry.dividing import Piece
 from dem.geometry.heightfield import Heightfield
 from dem.geometry.islands import floor_and_lid_m
 from dem.geometry.polygon import plane_through
-from dem.geometry.polyhedron import Cell, boundary
+from dem.geometry.polyhedron import BATCH, Cell, boundaries, boundary
 from dem.kernels.vec import Array
 from dem.materials import LATER
 
 ASTRAY = 0.1  # of the mean block's size: how far a block may stand outside the terrain
 HOLLOW = 0.15  # the same: from here on it is split, and not only trimmed
 LEAST_POINTS = 3  # of rock, on each side of such a split
-BATCH = 1024  # of pieces whose corners are held against the terrain at once
 MOST_TRIMS = 8  # of one block's spikes at a time
 FIT_COLUMNS = 32  # each way, through a block whose roof is refitted
 # Where the terrain is looked for round a point, as shares of its height over the ground.
@@ -26,7 +25,7 @@ _AROUND = np.outer(0.7 ** np.arange(1, 12), np.exp(2j * np.pi * np.arange(8) / 8
 
 
 def split_over_hollows(
-    pieces: Sequence[Piece], terrain: Heightfield, size_m: float, weld: int
+    pieces: Sequence[Piece], terrain: Heightfield, size_m: float, weld: int, most_splits: int
 ) -> list[Piece]:
     """A convex block would fill a hollow of the terrain, so it is made of parts that are welded."""
     done: list[Piece] = []
@@ -41,8 +40,9 @@ def split_over_hollows(
         ):
             heapq.heappush(worst, (-astray_m, next(order), piece))
 
-    judge(pieces)
-    for _ in range(len(pieces)):
+    for first in range(0, len(pieces), BATCH):
+        judge(pieces[first : first + BATCH])
+    for _ in range(most_splits):
         if not worst or -worst[0][0] < HOLLOW * size_m:
             break
         if (plane := _along_hollow(piece := heapq.heappop(worst)[2])) is None:
@@ -77,38 +77,50 @@ def _along_hollow(piece: Piece) -> Array | None:
 
 
 def _roofed(piece: Piece) -> Array:
-    return np.vstack([piece.planes, *_roof(piece.top, splits=2)])
+    roof = _roof(piece.top, splits=2)
+    return np.vstack([piece.planes, *roof]) if roof else piece.planes
 
 
 def _astray_m(solids: Sequence[Array], terrain: Heightfield) -> Array:
     """How far the corners and the middles of the edges of each get outside the terrain."""
-    hulls, worst_m = list(map(boundary, solids)), np.zeros(len(solids))
-    points = [np.r_[hull.vertices, hull.vertices[hull.edges[:, :2]].mean(axis=1)] for hull in hulls]
-    owners = np.repeat(np.arange(len(hulls)), list(map(len, points)))
-    np.maximum.at(worst_m, owners, _aloft_m(np.concatenate([np.empty((0, 3)), *points]), terrain))
+    hulls, worst_m = boundaries(solids), np.zeros(len(solids))
+    of_edge, counts = np.repeat(np.arange(len(solids)), hulls.counts[:, 2]), hulls.counts[:, 0]
+    ends = hulls.edges[:, :2] + (np.cumsum(counts) - counts)[of_edge, None]
+    points = np.r_[hulls.vertices, hulls.vertices[ends].mean(axis=1)]
+    np.maximum.at(worst_m, np.r_[hulls.owners, of_edge], _aloft_m(points, terrain))
     return worst_m
 
 
 def capped(
-    pieces: Sequence[Piece], terrain: Heightfield, size_m: float
-) -> tuple[list[Cell], Array]:
-    """Close each piece with the planes that best stand for the terrain over it; and its volume."""
-    cells, volumes_m3 = [], []
-    for first in range(0, len(pieces), BATCH):
-        batch = pieces[first : first + BATCH]
+    pieces: Iterable[Piece], terrain: Heightfield, size_m: float
+) -> Iterator[tuple[Cell, float, Piece | None]]:
+    """Close each piece with the planes that best stand for the terrain over it.
+
+    Yields its block, the block's volume, and the piece itself if it needed any plane.
+    """
+    pieces = iter(pieces)
+    while batch := list(itertools.islice(pieces, BATCH)):
         roofed = list(map(_roofed, batch))
-        solids = list(map(boundary, roofed))
-        owners = np.repeat(np.arange(len(batch)), [len(solid.vertices) for solid in solids])
-        aloft_m = _aloft_m(np.concatenate([solid.vertices for solid in solids]), terrain)
-        for n in np.unique(owners[aloft_m >= ASTRAY * size_m]).tolist():
+        solids = boundaries(roofed)
+        spiked = np.unique(solids.owners[_aloft_m(solids.vertices, terrain) >= ASTRAY * size_m])
+        for n in spiked.tolist():
             roofed[n] = _without_spikes(roofed[n], batch[n], terrain, size_m)
-            solids[n] = boundary(roofed[n])
-        for piece, planes, solid in zip(batch, roofed, solids, strict=True):
-            materials = np.full(len(planes), LATER)
-            materials[: len(piece.materials)] = piece.materials
-            cells.append(Cell(planes[solid.planes], materials[solid.planes]))
-            volumes_m3.append(solid.volume_m3())
-    return cells, np.array(volumes_m3)
+        solids = boundaries(roofed) if len(spiked) else solids
+        closed = [planes is not piece.planes for piece, planes in zip(batch, roofed, strict=True)]
+        all_materials = [
+            _with_free_faces(piece.materials, len(planes))
+            for piece, planes in zip(batch, roofed, strict=True)
+        ]
+        planes, materials = (np.concatenate(one)[solids.planes] for one in (roofed, all_materials))
+        spans = itertools.pairwise([0, *np.cumsum(solids.counts[:, 1]).tolist()])
+        for n, ((first, end), volume_m3) in enumerate(zip(spans, solids.volume_m3, strict=True)):
+            cell = Cell(planes[first:end], materials[first:end])
+            yield cell, volume_m3, batch[n] if closed[n] else None
+
+
+def _with_free_faces(materials: Array, planes: int) -> Array:
+    free = planes - len(materials)
+    return np.append(materials, np.full(free, LATER)) if free > 0 else materials
 
 
 def _aloft_m(points: Array, terrain: Heightfield) -> Array:

@@ -1,17 +1,16 @@
 """Blocks and ground facets in the one table that the contact search reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dem.geometry.atlas import Atlas, fold_cosines
-from dem.geometry.polyhedron import Cell, boundary, moments
+from dem.geometry.polyhedron import BATCH, Cell, boundaries
 from dem.kernels.lanes import WIDTH
 from dem.kernels.vec import Array
 
 VERTEX, VERTICES, FACE, FACES, EDGE, EDGES = range(6)  # columns of `spans`: a start, then a count
-BATCH = 1024  # of cells, whose boundaries take far more memory than their tables
 
 
 class Shapes(NamedTuple):
@@ -67,49 +66,51 @@ def tabulate(cells: Sequence[Cell], atlas: Atlas, ground_materials: Array) -> tu
 
 def _in_own_frames(cells: Sequence[Cell]) -> tuple[Array, ...]:
     """The counts of vertices, faces and edges, the tables of those end to end, and the Solids."""
-    hulls = [boundary(cell.planes) for cell in cells]
-    volumes, centres, seconds = map(
-        np.array, zip(*(moments(h.vertices, h.loop_start, h.loops) for h in hulls), strict=True)
-    )
-    spreads, axes = np.linalg.eigh(seconds)
+    hulls = boundaries(given := [cell.planes for cell in cells])
+    counts, volumes, centres = hulls.counts, hulls.volume_m3, hulls.centre_m
+    spreads, axes = np.linalg.eigh(hulls.second_m5)
     axes[:, :, 2] = np.cross(axes[:, :, 0], axes[:, :, 1])
-    counts = np.array([(len(hull.vertices), len(hull.planes), len(hull.edges)) for hull in hulls])
     of_vertex, of_face = (np.repeat(np.arange(len(cells)), n) for n in counts.T[:2])
-    points = np.concatenate([hull.vertices for hull in hulls]) - centres[of_vertex]
-    points = np.einsum("vi,vij->vj", points, axes[of_vertex])
-    planes = np.concatenate([c.planes[h.planes] for c, h in zip(cells, hulls, strict=True)])
+    points = np.einsum("vi,vij->vj", hulls.vertices - centres[of_vertex], axes[of_vertex])
+    planes = np.concatenate(given)[hulls.planes]
     planes[:, 3] -= (planes[:, :3] * centres[of_face]).sum(axis=1)
     planes[:, :3] = np.einsum("fi,fij->fj", planes[:, :3], axes[of_face])
-    indices = (
-        [cell.materials[hull.planes] for cell, hull in zip(cells, hulls, strict=True)],
-        [np.diff(hull.loop_start) for hull in hulls],
-        [hull.loops for hull in hulls],
-        [hull.edges for hull in hulls],
-    )
+    materials = np.concatenate([cell.materials for cell in cells])[hulls.planes]
+    indices = materials, hulls.loop_counts, hulls.loops, hulls.edges
     radii = np.maximum.reduceat(np.linalg.norm(points, axis=1), _starts(counts[:, 0]))
     solids = Solids(volumes, centres, axes, spreads.sum(axis=1, keepdims=True) - spreads, radii)
-    return counts, points, planes, *(_indices(np.concatenate(one)) for one in indices), *solids
+    return counts, points, planes, *map(_indices, indices), *solids
+
+
+def block_vertices(shapes: Shapes, blocks: int) -> tuple[Array, Array]:
+    """Every block's vertices in its own frame, and each vertex's block."""
+    owner, vertex = _ranges(*shapes.spans[:blocks, [VERTEX, VERTICES]].astype(np.int64).T)
+    return shapes.points.T[vertex], _indices(owner)
 
 
 def block_meshes(shapes: Shapes, blocks: int) -> tuple[Array, Array, Array]:
-    """Every block's vertices in its own frame, each vertex's block, and the outward triangles."""
-    spans = shapes.spans[:blocks].astype(np.int64)
-    owner, vertex = _ranges(spans[:, VERTEX], spans[:, VERTICES])
-    face_owner, face = _ranges(spans[:, FACE], spans[:, FACES])
-    first, count = shapes.loop_spans[face].astype(np.int64).T
-    fan, second = _ranges(first + 1, count - 2)
-    triangles = shapes.loops[np.c_[first[fan], second, second + 1]].astype(np.int64)
-    return (
-        shapes.points.T[vertex],
-        owner,
-        triangles + _starts(spans[:, VERTICES])[face_owner[fan], None],
-    )
+    """As `block_vertices`, with the outward triangles."""
+    return *block_vertices(shapes, blocks), np.concatenate(list(_triangles(shapes, blocks)))
 
 
 def areas_m2(shapes: Shapes, blocks: int) -> Array:
-    vertices, owner, triangles = block_meshes(shapes, blocks)
-    a, b, c = vertices[triangles.T]
-    return np.bincount(owner[triangles[:, 0]], np.linalg.norm(np.cross(b - a, c - a), axis=1)) / 2
+    (vertices, owner), areas = block_vertices(shapes, blocks), []
+    for triangles in _triangles(shapes, blocks):
+        (a, b, c), of = vertices[triangles.T], owner[triangles[:, 0]]
+        areas.append(np.bincount(of - of[0], np.linalg.norm(np.cross(b - a, c - a), axis=1)) / 2)
+    return np.concatenate(areas)
+
+
+def _triangles(shapes: Shapes, blocks: int) -> Iterator[Array]:
+    """Those of a BATCH of blocks at a time, as numbers of the `block_vertices`."""
+    vertex_starts = _starts(shapes.spans[:blocks, VERTICES])
+    for block in range(0, blocks, BATCH):
+        spans = shapes.spans[block : min(block + BATCH, blocks)].astype(np.int64)
+        face_owner, face = _ranges(spans[:, FACE], spans[:, FACES])
+        first, count = shapes.loop_spans[face].astype(np.int64).T
+        fan, second = _ranges(first + 1, count - 2)
+        corners = shapes.loops[np.c_[first[fan], second, second + 1]]
+        yield _indices(corners + vertex_starts[block + face_owner[fan], None])
 
 
 def _starts(counts: Array) -> Array:

@@ -1,15 +1,18 @@
 """Water: pressure at points across every joint."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from dem.geometry.shapes import FACE, FACES
 from dem.joints import JointFaces, sliding_direction
-from dem.kernels.vec import Array
+from dem.kernels.flags import builder
+from dem.kernels.vec import Array, add, along, cross, row, scale, set_row
 from dem.model import GRAVITY_M_S2, Model
 
 WATER_N_M3 = 1000.0 * GRAVITY_M_S2
+MOST_POINTS = 1_000_000  # or one on each joint, where that is more
 Heights = Callable[[Array], Array]  # (n, 3) points to the height of some surface over each
 
 
@@ -20,37 +23,27 @@ class Seepage:
     """
 
     def __init__(self, model: Model, joints: JointFaces, ground_height: Heights | None) -> None:
-        from scipy.sparse import coo_array
-        from scipy.spatial import KDTree
-
-        self._blocks = blocks = model.blocks
-        order = int(np.clip(np.sqrt(20_000 / max(len(joints.area_m2), 1)), 3, 24))
-        self.points_m, area_m2, of_joint = _quadrature(joints, order)
-        bodies, normals = joints.bodies[of_joint], joints.normals[of_joint]
-        centres = np.vstack([model.solids.centre_m, np.zeros(3)])
-        push = normals * area_m2[:, None] * WATER_N_M3
-        parts = [
-            sign * np.c_[push, np.cross(self.points_m - centres[side], push)]
-            for sign, side in zip((-1, 1), bodies.T, strict=True)
-        ]
-        rows, point = 6 * bodies.T[:, :, None] + np.arange(6), np.arange(len(push))
-        columns = np.broadcast_to(point[:, None], rows.shape)
-        shape = 6 * blocks + 6, len(push)
-        self._load_per_m = coo_array(
-            (np.ravel(parts), (rows.ravel(), columns.ravel())), shape
-        ).tocsr()
-        where = bodies.T.ravel(), np.tile(point, 2)
-        shares = np.tile(area_m2, 2) / np.bincount(where[0], np.tile(area_m2, 2))[where[0]]
-        self._shares = coo_array((shares, where), (blocks + 1, len(push))).tocsr()
+        self._joints, self._centres_m, count = joints, model.solids.centre_m, len(joints.area_m2)
+        order = int(np.clip(np.sqrt(20_000 / max(count, 1)), 3, 24))
+        order = min(order, math.isqrt(MOST_POINTS // max(count, 1)))
+        self.points_m, self._area_m2 = _quadrature(joints, order)
+        each = self._area_m2.shape[1]
 
         # Rain stands one height over the surface, but not above the ground, and is out at the toe.
-        self._rise_m, self._most_m = np.zeros(len(push)), np.zeros(len(push))
-        base = joints.on_surface[of_joint] & (np.abs(normals[:, 2]) > 0.1)
-        if base.any():
-            nearest = np.flatnonzero(base)[KDTree(self.points_m[base]).query(self.points_m)[1]]
-            off = ((self.points_m - self.points_m[nearest]) * normals[nearest]).sum(axis=1)
-            self._rise_m = np.maximum(off / normals[nearest, 2], 0.0)
-            out = sliding_direction(joints, blocks)
+        self._rise_m, self._most_m = np.zeros((2, len(self.points_m)))
+        base = np.flatnonzero(
+            np.repeat(joints.on_surface & (abs(joints.normals[:, 2]) > 0.1), each)
+        )
+        if len(base):
+            from scipy.spatial import KDTree
+
+            # Plain cells are searched far sooner from points high over a sheet.
+            sheet = KDTree(self.points_m[base], compact_nodes=False, balanced_tree=False)
+            nearest = base[sheet.query(self.points_m)[1]]
+            normals = joints.normals[nearest // each]
+            off = ((self.points_m - self.points_m[nearest]) * normals).sum(axis=1)
+            self._rise_m = np.maximum(off / normals[:, 2], 0.0)
+            out = sliding_direction(joints, model.blocks)
             outlet_m = (joints.corners_m[joints.on_surface] @ out).max()
             tops_m = (
                 ground_height(self.points_m)
@@ -70,11 +63,40 @@ class Seepage:
 
     def loads(self, heads_m: Array) -> Array:
         """The force and moment on each block, (blocks, 6)."""
-        return np.asarray(self._load_per_m @ heads_m).reshape(-1, 6)[:-1]
+        tables = self._joints.bodies, self._joints.normals, self._centres_m, self.points_m
+        pushes_n = WATER_N_M3 * self._area_m2 * heads_m.reshape(self._area_m2.shape)
+        return _gathered(*map(np.ascontiguousarray, tables), pushes_n)
 
     def wet_share(self, heads_m: Array) -> Array:
         """The share of each block's joints that is under water."""
-        return np.asarray(self._shares @ (heads_m > 0))[: self._blocks]
+        wet = (heads_m > 0).reshape(self._area_m2.shape)
+        bodies, blocks = self._joints.bodies.ravel(), len(self._centres_m)
+        wet_m2, all_m2 = (
+            np.bincount(bodies, np.repeat(area_m2, 2), blocks)[:blocks]
+            for area_m2 in (np.einsum("jp,jp->j", self._area_m2, wet), self._joints.area_m2)
+        )
+        return np.asarray(wet_m2 / np.maximum(all_m2, 1e-300))
+
+
+@builder
+def _gathered(
+    bodies: Array, normals: Array, centres_m: Array, points_m: Array, pushes_n: Array
+) -> Array:
+    """The loads on the blocks from (joints, points) of forces that part each joint's walls."""
+    loads, each = np.zeros((len(centres_m), 6)), pushes_n.shape[1]
+    for j in range(len(bodies)):
+        push_n, moment = 0.0, (0.0, 0.0, 0.0)
+        for p in range(each):
+            push_n += pushes_n[j, p]
+            moment = along(moment, row(points_m, j * each + p, 0), pushes_n[j, p])
+        for side in range(2):
+            i = bodies[j, side]
+            if i < len(centres_m):
+                normal = scale(row(normals, j, 0), 2.0 * side - 1.0)
+                turning = cross(along(moment, row(centres_m, i, 0), -push_n), normal)
+                set_row(loads, i, 0, along(row(loads, i, 0), normal, push_n))
+                set_row(loads, i, 3, add(row(loads, i, 3), turning))
+    return loads
 
 
 def centred_planes(model: Model, block: int) -> Array:
@@ -91,7 +113,9 @@ def tops_of_blocks_m(model: Model, points_m: Array) -> tuple[Array, Array]:
     tops_m = points_m[:, 2].copy()
     highest = np.full(len(points_m), -1)
     plan = KDTree(points_m[:, :2])
-    for i, centre in enumerate(model.solids.centre_m):
+    apart_m = plan.query(model.solids.centre_m[:, :2])[0]
+    for i in np.flatnonzero(apart_m <= model.solids.radius_m).tolist():
+        centre = model.solids.centre_m[i]
         near = np.array(plan.query_ball_point(centre[:2], model.solids.radius_m[i]), int)
         planes = centred_planes(model, i)
         tilt = np.where(np.abs(planes[:, 2]) < 1e-9, 1e-12, planes[:, 2])
@@ -104,8 +128,10 @@ def tops_of_blocks_m(model: Model, points_m: Array) -> tuple[Array, Array]:
     return tops_m, highest
 
 
-def _quadrature(joints: JointFaces, order: int) -> tuple[Array, Array, Array]:
-    """Gauss points over each joint: places, areas, and the joint that each is on."""
+def _quadrature(joints: JointFaces, order: int) -> tuple[Array, Array]:
+    """Gauss points over each joint: their places end to end, and their areas by joint."""
+    if order <= 1:
+        return joints.centre_m, joints.area_m2[:, None]
     nodes, weights = np.polynomial.legendre.leggauss(order)
     u, v = (axis.ravel()[None, :, None] for axis in np.meshgrid((nodes + 1) / 2, (nodes + 1) / 2))
     a, b, c, d = joints.corners_m.transpose(1, 0, 2)[:, :, None]
@@ -113,5 +139,4 @@ def _quadrature(joints: JointFaces, order: int) -> tuple[Array, Array, Array]:
     stretch = np.linalg.norm(np.cross((b - a) * (1 - v) + (c - d) * v, far - near), axis=2)
     area_m2 = stretch * np.outer(weights, weights).ravel()
     area_m2 *= (joints.area_m2 / area_m2.sum(axis=1))[:, None]
-    of_joint = np.repeat(np.arange(len(area_m2)), order**2)
-    return (near + v * (far - near)).reshape(-1, 3), area_m2.ravel(), of_joint
+    return (near + v * (far - near)).reshape(-1, 3), area_m2

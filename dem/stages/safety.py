@@ -7,6 +7,7 @@ import numpy as np
 
 from dem.geometry.atlas import plumb
 from dem.geometry.screw import units
+from dem.geometry.turns import turns_between
 from dem.kernels.vec import Array
 from dem.materials import Material
 from dem.measures import (
@@ -149,14 +150,12 @@ def _outcome(
 
 def _leaning_m(solver: Solver, since: Array) -> Array:
     """How far each block would have moved as part of a column that leans forward on the ground."""
-    from scipy.spatial.transform import Rotation
-
     atlas, now = solver.model.atlas, pose(solver)
-    then, turned = (Rotation.from_quat(at[:, 3:], scalar_first=True) for at in (since, now))
+    turns = turns_between(since[:, 3:], now[:, 3:])
     forward = units(np.cross([0, 0, 1], now[:, :3] - since[:, :3]))
     floors = np.r_[atlas.planes, [[0, 0, 0, 0]]][plumb(atlas, since[:, :3].copy())[0]]
     heights_m = (floors[:, :3] * since[:, :3]).sum(axis=1) - floors[:, 3]
-    return np.asarray(((turned * then.inv()).as_rotvec() * forward).sum(axis=1) * heights_m)
+    return np.asarray((turns * forward).sum(axis=1) * heights_m)
 
 
 def _leash(settled: Solver) -> Leash:

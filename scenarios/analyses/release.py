@@ -36,15 +36,15 @@ def release(
     waters: Sequence[WaterState],
     trial: Callable[[Solver], Trajectories],
 ) -> Release:
-    """`solver` has the joints' friction alone. `trial` runs a solver out for TRIAL_S."""
+    """`solver` has the joints' friction alone. `trial` runs it out for TRIAL_S, if need be."""
     if (way := slope.exit) is None:
         return Release(solver.materials)
 
+    materials = solver.materials
+
     def scaled(share: float) -> tuple[Material, ...]:
         surface = slope.model.surface_materials
-        return tuple(
-            m.weakened(1 / share) if n in surface else m for n, m in enumerate(solver.materials)
-        )
+        return tuple(m.weakened(1 / share) if n in surface else m for n, m in enumerate(materials))
 
     dry = wet = second_opinion(slope, solver).bishop or 0.0
     loading = build_loading(slope, ())
@@ -57,9 +57,10 @@ def release(
     factor, held = dry * water_share, way.is_held(way.columns.base_m[:1])[0]
     if factor < GOES and not held:
         return Release(scaled(water_share), water_share)
-    (twin := solver.fork()).set_materials(scaled(water_share))
-    moved_m = np.linalg.norm(np.subtract(*trial(twin).poses[[-1, 0], :, :3]), axis=1)
-    if share_quantile(moved_m, slope.model.solids.volume_m3 * solver.present, 0.5) > UNDER_WAY_M:
+    volume_m3 = slope.model.solids.volume_m3 * solver.present
+    solver.set_materials(scaled(water_share))
+    moved_m = np.linalg.norm(np.subtract(*trial(solver).poses[[-1, 0], :, :3]), axis=1)
+    if share_quantile(moved_m, volume_m3, 0.5) > UNDER_WAY_M:
         return Release(scaled(water_share), water_share)
     if held or dry >= MOST:
         return Release(scaled(water_share), water_share, stuck=True)

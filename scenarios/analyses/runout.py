@@ -9,17 +9,19 @@ from typing import Self
 import numpy as np
 import shapely
 
-from dem.geometry.shapes import block_meshes
+from dem.geometry.shapes import block_vertices
+from dem.geometry.turns import placed_vertices
 from dem.materials import Material
 from dem.measures import share_quantile
 from dem.mobility import Mobility
 from dem.model import GRAVITY_M_S2
+from dem.solver import Solver
 from dem.stages.runout import LARGE_M, run_out
 from dem.stages.shaking import Damping
 from scenarios.analyses.case import Case, Means, passed
 from scenarios.analyses.empirical import drop_over_reach, empirical_reaches
 from scenarios.analyses.release import TRIAL_S, release
-from scenarios.analyses.scene import placed_vertices, scene_arrays
+from scenarios.analyses.scene import scene_arrays
 from scenarios.analyses.tracks import Tracks
 from scenarios.arrays import Array
 from scenarios.build.geometry import Geometry
@@ -88,7 +90,10 @@ class RunoutCase(Case[RunoutResult]):
         )
 
     def simulate(self, slope: Slope, means: Means) -> RunoutResult:
-        solver = excavated(slope.solver(self.strengths, means.threads), slope, self.excavations)
+        def fresh() -> Solver:
+            return excavated(slope.solver(self.strengths, means.threads), slope, self.excavations)
+
+        solver = fresh()
         released, origin, ground = solver.present, self.geometry.origin, self.geometry.ground
         run = partial(
             run_out,
@@ -101,6 +106,9 @@ class RunoutCase(Case[RunoutResult]):
         let_go = release(
             slope, solver, water_states(slope, self.water), partial(run, duration_s=TRIAL_S)
         )
+        if solver.steps:  # the trial has used it up, and a copy would have doubled the memory
+            del solver
+            solver = fresh()
         volume_m3, mobility = slope.model.solids.volume_m3 * released, None
         solver.set_materials(let_go.materials)
         if self.deviations is not None:
@@ -209,7 +217,7 @@ def _progress(
 ) -> tuple[list[Progress], float, Array]:
     """The extent on the way, and last of all at the end; how far `ahead` the toe is; the crown."""
     model, volume_m3 = slope.model, slope.model.solids.volume_m3 * released
-    across, (own, owner, _) = np.cross([0, 0, 1], ahead), block_meshes(model.shapes, model.blocks)
+    across, (own, owner) = np.cross([0, 0, 1], ahead), block_vertices(model.shapes, model.blocks)
     starts = np.searchsorted(owner, np.arange(model.blocks))
     source = placed_vertices(own, owner, poses[0])
     base = slope.joints.corners_m[slope.joints.on_surface].reshape(-1, 3) + slope.geometry.origin

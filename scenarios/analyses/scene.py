@@ -1,10 +1,10 @@
 """A slope's shapes as plain meshes in the site's coordinates, for whatever draws them."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from dem.geometry.heightfield import Heightfield
 from dem.geometry.shapes import block_meshes
+from dem.geometry.turns import quaternions_of, turned, turns_between
 from dem.measures import movement_m, pose
 from dem.model import Model
 from dem.stages.safety import Bracket
@@ -17,7 +17,7 @@ SHOWN_MOVEMENT = 0.06  # of the mass's extent
 def scene_arrays(slope: Slope) -> dict[str, Array]:
     model, origin, facets = slope.model, slope.geometry.origin, slope.facets
     own, owner, triangles = block_meshes(model.shapes, model.blocks)
-    quats = Rotation.from_matrix(model.solids.axes).as_quat(scalar_first=True)
+    quats = quaternions_of(model.solids.axes)
     places = np.array([kind.place for kind in slope.catalogue.kinds])[facets.materials]
     source = slope.geometry.source
     outline = {"outline_m": np.array(source.outline.exterior.coords)} if source else {}
@@ -57,15 +57,5 @@ def magnified(start: Array, bracket: Bracket, shown: Array, model: Model) -> Arr
     extent_m = np.ptp(model.solids.centre_m, axis=0).max() + model.typical_size_m
     lead_m = np.quantile(moved_m[bracket.moving], 0.9) if bracket.moving.any() else 0.0
     gains = (SHOWN_MOVEMENT * extent_m * shown / np.maximum(moved_m, max(lead_m, 1e-9)))[:, None]
-    first, then, now = (
-        Rotation.from_quat(at[:, 3:], scalar_first=True) for at in (start, before, after)
-    )
-    turned = Rotation.from_rotvec(gains * (now * then.inv()).as_rotvec()) * first
-    end = np.c_[start[:, :3] + gains * (after - before)[:, :3], turned.as_quat(scalar_first=True)]
-    return np.stack([start, end])
-
-
-def placed_vertices(own: Array, owner: Array, pose: Array) -> Array:
-    """Vertices in their blocks' own frames, put where one frame of poses has those blocks."""
-    turns = Rotation.from_quat(pose[:, 3:], scalar_first=True).as_matrix()
-    return np.asarray(np.einsum("vij,vj->vi", turns[owner], own) + pose[owner, :3])
+    quaternions = turned(start[:, 3:], gains * turns_between(before[:, 3:], after[:, 3:]))
+    return np.stack([start, np.c_[start[:, :3] + gains * (after - before)[:, :3], quaternions]])

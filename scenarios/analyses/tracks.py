@@ -3,8 +3,10 @@
 import numpy as np
 import shapely
 
+from dem.geometry.scatter import points_inside
+from dem.geometry.turns import placed_vertices
 from dem.ground_laws import BALL_RADIUS
-from dem.loads.water import centred_planes
+from dem.measures import pose
 from dem.solver import Solver
 from dem.state import POSITION, SPIN, VELOCITY
 from scenarios.arrays import Array
@@ -16,6 +18,7 @@ STRIDE = 0.25  # of its size: a block leaves a mark whenever it has gone this fa
 LEAST_STEPS = 10  # between two looks, in which no block goes half its size
 ROLLING_STEPS = 50  # the same, where nothing is mapped and only the rolling share is wanted
 MARKS_PER_BATCH = 20_000
+POINTS_PER_BATCH = 200_000
 LAYERS = ("energy_j", "speed_m_s", "height_m")
 
 
@@ -142,22 +145,14 @@ class Tracks:
 
     def _deposit_m(self, raster: Raster) -> Array:
         """The thickness of solid rock, by scattering each block's volume over points inside it."""
-        solver, rng = self._solver, np.random.default_rng(0)
-        model, deposit_m = solver.model, np.zeros(raster.z_m.shape)
-        size_m, rotation, position_m = model.size_m, solver.rotation, solver.position_m
-        for i in np.flatnonzero(solver.present).tolist():
-            planes, radius_m = centred_planes(model, i), model.solids.radius_m[i]
-            wanted = np.clip(30 * size_m[i] ** 2 / raster.cell_m.prod(), 30, 1e4)
-            tries = rng.uniform(
-                -radius_m, radius_m, (int(min(wanted * (2 * radius_m / size_m[i]) ** 3, 1e6)), 3)
-            )
-            inside = np.vstack(
-                [tries[(tries @ planes[:, :3].T < planes[:, 3]).all(axis=1)], np.zeros(3)]
-            )
-            places = inside @ model.solids.axes[i] @ rotation[i].T + position_m[i] + self._origin
-            np.add.at(
-                deposit_m.ravel(),
-                raster.cells(*places.T[:2])[0],
-                model.solids.volume_m3[i] / len(inside),
-            )
-        return np.asarray(deposit_m / raster.cell_m.prod(), np.float32)
+        model, poses = self._solver.model, pose(self._solver)
+        poses[:, :3] += self._origin
+        counts = np.clip(30 * model.size_m**2 / raster.cell_m.prod(), 30, 1e4).astype(int)
+        blocks, deposit_m3 = np.flatnonzero(self._solver.present), np.zeros(raster.z_m.shape)
+        batch_of = counts[blocks].cumsum() // POINTS_PER_BATCH
+        for batch in np.split(blocks, np.flatnonzero(np.diff(batch_of)) + 1):
+            owners = np.repeat(batch, counts[batch]).astype(np.int32)
+            places = placed_vertices(points_inside(model.shapes, owners), owners, poses)
+            shares_m3 = model.solids.volume_m3[owners] / counts[owners]
+            np.add.at(deposit_m3.ravel(), raster.cells(*places.T[:2])[0], shares_m3)
+        return np.asarray(deposit_m3 / raster.cell_m.prod(), np.float32)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,31 @@ class Source:
     cut: int = 0  # which of the seed's ways to lay the joints
 
 
+class GivenBlocks(NamedTuple):
+    """The [[block]] tables, in their order."""
+
+    corners_m: Array  # (all corners, 3)
+    starts: Array  # (blocks + 1,) into them
+    fixed: Array  # (blocks,)
+    launch: Array  # (blocks, 6) m/s, then degrees a second
+
+    @classmethod
+    def of(cls, blocks: tuple[Block, ...]) -> "GivenBlocks":
+        corners_m = np.fromiter(chain.from_iterable(one.vertices for one in blocks), float)
+        return cls(
+            corners_m.reshape(-1, 3),
+            np.cumsum([0, *(len(one.vertices) // 3 for one in blocks)]),
+            np.array([one.fixed for one in blocks], bool),
+            np.fromiter((one.velocity_m_s + one.spin_deg_s for one in blocks), (float, 6)),
+        )
+
+    @property
+    def spans_m(self) -> Array:
+        """Of each block's box."""
+        corners_m, starts = self.corners_m, self.starts[:-1]
+        return np.maximum.reduceat(corners_m, starts) - np.minimum.reduceat(corners_m, starts)
+
+
 @dataclass(frozen=True, eq=False)
 class Geometry(Keyed):
     """Planes and heights are about `origin`; outlines and blocks are in the site's coordinates."""
@@ -69,7 +95,7 @@ class Geometry(Keyed):
     origin: Array
     ground: Ground | None
     source: Source | None
-    blocks: tuple[Block, ...]
+    blocks: GivenBlocks
     faults: tuple[Array, ...]
     layers: tuple[Layer, ...]
     ground_zones: tuple[Patch, ...]
@@ -81,8 +107,8 @@ class Geometry(Keyed):
     @property
     def launch(self) -> tuple[Array, Array] | None:
         """The velocities and spins of the given blocks, if any has one."""
-        moving = np.array([(b.velocity_m_s, b.spin_deg_s) for b in self.blocks if not b.fixed])
-        return (moving[:, 0], np.radians(moving[:, 1])) if moving.any() else None
+        moving = self.blocks.launch[~self.blocks.fixed]
+        return (moving[:, :3], np.radians(moving[:, 3:])) if moving.any() else None
 
 
 def resolve_geometry(
@@ -90,15 +116,16 @@ def resolve_geometry(
 ) -> Geometry:
     """A runout gets finer blocks, and ground as far as they could go."""
     (surface, outline), terrain, ground = scenario.surface_and_outline, scenario.terrain, None
+    given = GivenBlocks.of(scenario.block)
     if outline and terrain:
         crs = None if isinstance(outline, tuple) else terrain_crs(terrain, memo)
         polygon = memo(read_polygon, "slide.outline", outline, crs)
         plan, cell_m = np.array(polygon.exterior.coords), polygon.area**0.5 / CELLS_ACROSS_SOURCE
         volume_m3 = THICKNESS_SHARE * polygon.area**1.5
     else:
-        plan = np.concatenate([corners_of(b)[:, :2] for b in scenario.block if not b.fixed])
-        cell_m = min(np.ptp(corners_of(block), axis=0).max() for block in scenario.block) / 2
-        volume_m3 = sum(np.ptp(corners_of(b), axis=0).prod() for b in scenario.block if not b.fixed)
+        plan = given.corners_m[np.repeat(~given.fixed, np.diff(given.starts)), :2]
+        cell_m = float(given.spans_m.max(axis=1).min() / 2)
+        volume_m3 = float(given.spans_m[~given.fixed].prod(axis=1).sum())
     origin, source = np.append(np.round(plan.mean(axis=0)), 0.0), None
     if terrain:
         flattest = flattest_reach(volume_m3) if for_runout else None
@@ -130,7 +157,7 @@ def resolve_geometry(
         origin,
         ground,
         source,
-        scenario.block,
+        given,
         tuple(plane_of(fault, origin) for fault in scenario.fault),
         rock_layers(scenario),
         read_patches(scenario, ground.crs if ground else None, memo),
@@ -141,10 +168,6 @@ def resolve_geometry(
         feels_terrain=for_runout or source is None,
         notes=notes,
     )
-
-
-def corners_of(block: Block) -> Array:
-    return np.reshape(block.vertices, (-1, 3))
 
 
 def plane_of(plane: Plane, origin: Array) -> Array:

@@ -4,10 +4,11 @@ import numpy as np
 
 from dem.geometry.ground import Facets, dig, expose, join
 from dem.geometry.heightfield import Heightfield
-from dem.geometry.polyhedron import REACH_M, Cell, hull_planes
+from dem.geometry.hull import hull_planes
+from dem.geometry.polyhedron import REACH_M, Cell
 from dem.materials import SURFACE
 from scenarios.arrays import Array
-from scenarios.build.geometry import Geometry, corners_of
+from scenarios.build.geometry import Geometry
 from scenarios.build.strengths import FIXED, Catalogue, Kind
 from scenarios.errors import SettingError
 
@@ -41,17 +42,16 @@ def fixed_ground(geometry: Geometry, moving: list[Array], material: int) -> Face
 
 
 def _hulls(geometry: Geometry, fixed: bool) -> list[Array]:
-    hulls = []
-    for n, block in enumerate(geometry.blocks, 1):
-        if block.fixed != fixed:
-            continue
-        vertices, key = corners_of(block) - geometry.origin, f"block[{n}].vertices"
-        if np.abs(vertices).max() > REACH_M / 2:
-            raise SettingError(
-                key, f"they are over {REACH_M / 2000:g} km from the rest. Check them"
-            )
+    given, hulls = geometry.blocks, []
+    corners_m = given.corners_m - geometry.origin
+    if len(far := np.flatnonzero(np.abs(corners_m).max(axis=1) > REACH_M / 2)):
+        key = f"block[{np.searchsorted(given.starts, far[0], 'right')}].vertices"
+        raise SettingError(key, f"they are over {REACH_M / 2000:g} km from the rest. Check them")
+    for n in np.flatnonzero(given.fixed == fixed).tolist():
         try:
-            hulls.append(hull_planes(vertices))
+            hulls.append(hull_planes(corners_m[given.starts[n] : given.starts[n + 1]]))
         except ValueError as error:
-            raise SettingError(key, f"{error}. Give it a thickness") from None
+            raise SettingError(
+                f"block[{n + 1}].vertices", f"{error}. Give it a thickness"
+            ) from None
     return hulls

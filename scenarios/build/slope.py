@@ -189,10 +189,12 @@ def build_slope(geometry: Geometry) -> Slope:
     felt = facets if geometry.feels_terrain else facets.only(places[facets.materials] != "terrain")
     model = assemble(cells, felt, [ANY_MATERIAL] * len(places), density_kg_m3)
     model = replace(model, surface_materials=catalogue.surface_numbers)
+    del cells
     solver = Solver(model)
-    if geometry.blocks:
+    if len(geometry.blocks.fixed):
         _refuse_overlaps(geometry, solver)
     joints = find_joints(solver)
+    del solver
     if way and not geometry.feels_terrain:
         model, joints = on_bearings(model, joints, way, catalogue.number(Kind("flank")))
     return Slope(
@@ -206,7 +208,7 @@ def _refuse_overlaps(geometry: Geometry, solver: Solver) -> None:
     buried = [i for i in np.flatnonzero(above >= 0) if model.atlas.planes[above[i], 2] > 0]
     if depth_m <= OVERLAP_LIMIT * model.size_m[block] and not buried:
         return
-    numbers = [n for n, given in enumerate(geometry.blocks, 1) if not given.fixed]
+    numbers = (np.flatnonzero(~geometry.blocks.fixed) + 1).tolist()
     key = f"block[{numbers[buried[0] if buried else block]}].vertices" if numbers else "block"
     if buried:
         raise SettingError(key, "it starts under the ground. Move it up")

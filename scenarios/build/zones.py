@@ -1,12 +1,13 @@
 """Weathering: the rock's values by depth under the terrain."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from dem.geometry.ground import Facets, facets_of, join
 from dem.geometry.heightfield import Heightfield
-from dem.geometry.polyhedron import Cell, boundary
+from dem.geometry.polyhedron import Cell, vertices_of
 from scenarios.arrays import Array
 from scenarios.build.geometry import Geometry
 from scenarios.build.strengths import Catalogue
@@ -25,15 +26,17 @@ def weather(
         return cells, facets, np.full(len(cells), -1)
     order, bases_m = sorted(range(len(depths_m)), key=depths_m.__getitem__), sorted(depths_m)
 
+    @cache
     def in_zone(number: int, zone: int) -> int:
         return catalogue.number(catalogue.kinds[number]._replace(zone=zone))
 
-    centres = np.array([boundary(cell.planes).vertices.mean(axis=0) for cell in cells])
+    vertices, starts = vertices_of([cell.planes for cell in cells])
+    centres = np.add.reduceat(vertices, starts) / np.diff(starts, append=len(vertices))[:, None]
     under_m = terrain.sample(centres)[0] - centres[:, 2]
     zones = np.array([*order, -1])[np.searchsorted(bases_m, under_m)]
     cells = [
-        cell._replace(materials=np.array([in_zone(number, int(zone)) for number in cell.materials]))
-        for cell, zone in zip(cells, zones, strict=True)
+        cell._replace(materials=np.array([in_zone(n, zone) for n in cell.materials.tolist()]))
+        for cell, zone in zip(cells, zones.tolist(), strict=True)
     ]
     surfaces, parts = catalogue.surface_numbers, []
     for polygon, number in zip(facets.polygons(), facets.materials, strict=True):

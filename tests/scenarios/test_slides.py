@@ -12,8 +12,9 @@ from support import built, site_of
 
 import rockbridge
 from dem.geometry.atlas import plumb
+from dem.geometry.turns import placed_vertices
 from rockbridge import InputError
-from scenarios.analyses.scene import placed_vertices, scene_arrays
+from scenarios.analyses.scene import scene_arrays
 from scenarios.orientation import upward_normal
 
 TAN_30 = np.tan(np.radians(30))

@@ -106,6 +106,8 @@ class Session:
         try:
             with self.writing(*stages, files=files):
                 yield
+        except InputError:  # a refusal changes nothing
+            raise
         except BaseException:
             if (self.folder.path / f"{stages[-1]}.json").is_file():
                 with suppress(InputError, RunError, OSError), self.folder:  # the first error counts

@@ -63,9 +63,11 @@ class Seepage:
 
     def loads(self, heads_m: Array) -> Array:
         """The force and moment on each block, (blocks, 6)."""
-        tables = self._joints.bodies, self._joints.normals, self._centres_m, self.points_m
+        bodies, normals = map(np.ascontiguousarray, (self._joints.bodies, self._joints.normals))
         pushes_n = WATER_N_M3 * self._area_m2 * heads_m.reshape(self._area_m2.shape)
-        return _gathered(*map(np.ascontiguousarray, tables), pushes_n)
+        return _gathered(
+            bodies, normals, self._centres_m, np.ascontiguousarray(self.points_m), pushes_n
+        )
 
     def wet_share(self, heads_m: Array) -> Array:
         """The share of each block's joints that is under water."""

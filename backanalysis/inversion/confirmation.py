@@ -12,6 +12,7 @@ from backanalysis.inversion.unknowns import Slopes
 from scenarios.analyses.creep import CreepCase
 from scenarios.arrays import Array
 from scenarios.build.timeline import Hydrology
+from scenarios.errors import RunError
 from scenarios.execution.executor import Executor
 from scenarios.results.runs import CreepResult
 from scenarios.site import Site
@@ -48,8 +49,12 @@ def confirm(
     tried = []
     for mild in (False, True):
         if nearest := find_nearest(posterior, rng, mild):
-            tried.append(_confirm(known, posterior.problem, nearest, executor))
-            if tried[-1].miss <= MOST_MISS:
+            try:
+                tried.append(_confirm(known, posterior.problem, nearest, executor))
+            except RunError:
+                if mild and not tried:
+                    raise
+            if tried and tried[-1].miss <= MOST_MISS:
                 break
     return min(tried, key=lambda one: one.miss, default=None)
 

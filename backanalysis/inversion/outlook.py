@@ -23,7 +23,7 @@ from scenarios.build.timeline import Timeline
 from scenarios.results import TAIL
 
 WEATHERS, FEWEST_STANDING = 100, 20
-# Of 16 spells of warning in the records that the forecast's page lists, 11 ended in a collapse.
+# Assumed. In the real records most warnings ended in a collapse, but some came and went.
 WARNINGS_TRUE = 0.7
 
 

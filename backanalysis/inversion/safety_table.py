@@ -24,6 +24,7 @@ LEVEL_SHARES = np.linspace(0, 1, 8) ** 1.6  # of its height: a reservoir is usua
 LAG_SHARES = np.array([-0.5, 0, 0.2, 0.45, 0.9])  # of that thickness
 WHOLE = 0.8  # of the volume that fails in the driest state
 BRACKET_ERROR = 0.003  # of a safety factor, at most
+MOST_FAILED = 0.25  # of a batch of runs. The table is bridged over them
 LEAST_SLOPE = 0.01  # of the safety factor against the JPR
 
 
@@ -87,7 +88,9 @@ def tabulate_safety(site: Site, slope: Slope, executor: Executor) -> SafetyTable
         states = [Condition(heads_m[column], level_m, lag_m, made) for level_m, lag_m in ways]
         before, worths = (np.repeat(one[:, column], lagging.sum()) for one in (critical, per_fos))
         fos, volumes_m3 = factors(site, states, tried := before.clip(0, 1), executor)
-        by_lag[:, lagging] = (tried + (fos - 1) * worths - before).reshape(len(levels_m), -1)
+        by_lag[:, lagging] = _bridged(tried + (fos - 1) * worths - before).reshape(
+            len(levels_m), -1
+        )
         lagging_m3[:, lagging] = volumes_m3.reshape(len(levels_m), -1)
 
     def last_whole(nodes_m: Array, volumes_m3: Array) -> float:
@@ -96,6 +99,11 @@ def tabulate_safety(site: Site, slope: Slope, executor: Executor) -> SafetyTable
 
     limits_m = last_whole(heads_m, moving_m3), last_whole(lags_m, lagging_m3)
     return SafetyTable(heads_m, levels_m, critical, per_fos, lags_m, by_lag, thickness_m, *limits_m)
+
+
+def _bridged(values: Array) -> Array:
+    known = np.flatnonzero(np.isfinite(values))
+    return np.asarray(np.interp(np.arange(len(values)), known, values[known]))
 
 
 def _smoothed(values: Array, errors: Array) -> Array:
@@ -133,21 +141,22 @@ def lines(
     first = guess.clip(0, 1).round(4)
     fos, moving_m3 = factors(site, states, first, executor)
     wanted = np.where(fos < 0.93, 1.1, np.minimum(0.85, fos - 0.15))
-    second = (first + (fos - wanted) * per_fos).clip(0, 1)
+    second = (first + np.nan_to_num(fos - wanted) * per_fos).clip(0, 1)
     step = np.minimum(0.15 * per_fos, 0.5)
     other_way = np.where(first > 0.5, first - step, first + step)
     second = np.where(np.abs(second - first) < step / 2, other_way, second).round(4)
     other, other_m3 = factors(site, states, second, executor)
     slope = np.maximum((fos - other) / (second - first), LEAST_SLOPE)
-    nearer = np.abs(fos - 1) < np.abs(other - 1)
+    slope = np.where(np.isnan(slope), 1 / per_fos, slope)
+    nearer = np.isnan(other) | (np.abs(fos - 1) < np.abs(other - 1))
     critical = np.where(nearer, first + (fos - 1) / slope, second + (other - 1) / slope)
-    return critical, 1 / slope, np.minimum(moving_m3, other_m3)
+    return _bridged(critical), 1 / slope, np.minimum(moving_m3, other_m3)
 
 
 def factors(
     site: Site, states: Sequence[Condition], persistences: Array, executor: Executor
 ) -> Array:
-    """Two rows: the safety factors, and the volumes that fail."""
+    """Two rows: the safety factors, and the volumes that fail. NaN and 0 if a run breaks down."""
 
     def case(state: Condition, persistence: float) -> FosCase:
         usual = FosCase.of(site.changed({"slide.persistence": persistence}), wet_only=True)
@@ -156,5 +165,5 @@ def factors(
         return replace(usual, water=water, changes=state.changes)
 
     cases = list(map(case, states, persistences.tolist()))
-    runs = required(executor.map(cases, "safety factors in other water", arrays=False))
-    return np.array([(run.fos, run.moving_volume_m3) for run in runs if run]).T
+    runs = required(executor.map(cases, "safety factors in other water", arrays=False), MOST_FAILED)
+    return np.array([(run.fos, run.moving_volume_m3) if run else (np.nan, 0) for run in runs]).T

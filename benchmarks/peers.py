@@ -62,6 +62,20 @@ def rapier(scene, tight=False):
     return dials.dt, world.step, poses
 
 
+def box3d(scene):
+    from robox3d import World
+
+    world, step_s, made = World(GRAVITY, substeps=4, worker_count=1, enable_sleep=False), 1 / 30, []
+    for centre, corners, fixed in bodies(scene):
+        made.append(world.create_body(centre, None, "static" if fixed else "dynamic"))
+        made[-1].add_hull(corners, float(scene["density"]), float(scene["friction"]))
+
+    def poses():
+        return [[*body.position, *np.roll(body.rotation, 1)] for body in made]
+
+    return step_s, partial(world.step, step_s), poses
+
+
 def mujoco(scene):
     import mujoco as mj
 
@@ -125,16 +139,22 @@ def yade(scene):
     return omega.dt, omega.step, poses
 
 
-ENGINES = {"rapier": rapier, "tight": partial(rapier, tight=True), "mujoco": mujoco, "yade": yade}
+ENGINES = {
+    "box3d": box3d,
+    "rapier": rapier,
+    "tight": partial(rapier, tight=True),
+    "mujoco": mujoco,
+    "yade": yade,
+}
 
 if __name__ == "__main__":
     engine, given, result = sys.argv[1:]
     scene = dict(np.load(given))
     step_s, step, poses = ENGINES[engine](scene)
-    wanted, done, began_s = round(scene["duration_s"] / step_s), 0, time.perf_counter()
+    wanted, done, began_s = round(scene["duration_s"] / step_s), 0, time.process_time()
     limit_s = 30 if engine == "yade" else math.inf  # it would need hours
-    while done < wanted and time.perf_counter() < began_s + limit_s:
+    while done < wanted and time.process_time() < began_s + limit_s:
         step()
         done += 1
-    seconds = (time.perf_counter() - began_s) * wanted / done
+    seconds = (time.process_time() - began_s) * wanted / done
     np.savez(result, seconds=seconds, whole=done == wanted, poses=poses()[: len(scene["centres"])])

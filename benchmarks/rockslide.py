@@ -2,9 +2,11 @@
 
     pip install ".[bench]"
     python benchmarks/rockslide.py [--blocks 2000] [--seed 1] [--terrain FILE] [--runs NAME ...]
+                                   [--repeats 3]
 
-Times are of stepping on one thread, and ours include settling. Our memory is that of the whole
-`runout` command. One judge measures travel, overlap and lost blocks for all.
+Times are the processor's, for stepping on one thread, and ours include settling. With repeats they
+are medians. Ratios are to the fastest peer. Our memory is that of the whole `runout` command. One
+judge measures travel, overlap and lost blocks for all.
 """
 
 import argparse
@@ -40,6 +42,7 @@ OURS = {
     "slow": ("rockbridge, no shortcuts", ["--threads", 1, "--set", "runout.shortcuts=false"]),
 }
 PEERS = {
+    "box3d": ("Box3D", find_spec("robox3d") and sys.executable),
     "rapier": ("Rapier, fast", find_spec("rapier3d") and sys.executable),
     "tight": ("Rapier, tight", find_spec("rapier3d") and sys.executable),
     "mujoco": ("MuJoCo", find_spec("mujoco") and sys.executable),
@@ -118,30 +121,41 @@ def judged(model, centres, turns):
     return f"{np.linalg.norm(travel):.1f} | {100 * solver.deepest_overlap()[0]:.1f} | {lost.sum()}"
 
 
+def in_turn(names, repeats, slope, folder):
+    """Each engine's last run, with the median of its times. Turns share out the machine's drift."""
+    runs = {name: [] for name in names}
+    for name in names * repeats:
+        runs[name].append((ours if name in OURS else peer)(name, slope, folder))
+        print(f"{name}: {runs[name][-1][0]:.1f} s", file=sys.stderr)
+    return {name: (np.median([run[0] for run in own]), *own[-1][1:]) for name, own in runs.items()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--blocks", type=int, choices=list(scenes.GRIDS)[:-1], default=2000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--duration", type=float, default=15.0, help="simulated seconds")
     parser.add_argument("--terrain", type=Path, help=f"one of {', '.join(real_faces.FACES)}")
-    usual = ["rapier", "ours", "stiffer", "tight", "mujoco", "yade"]
+    usual = ["box3d", "rapier", "ours", "stiffer"]
     parser.add_argument("--runs", nargs="+", choices=[*OURS, *PEERS], default=usual)
-    args, rows = parser.parse_args(), {}
-    print("| Engine | Seconds | Over the first | Travel, m | Final overlap, cm | Lost | Peak MB |")
-    print("|---" * 7 + "|")
+    parser.add_argument("--repeats", type=int, default=1)
+    args, names = parser.parse_args(), []
+    for name in args.runs:
+        label, means = (OURS | PEERS)[name]
+        if not means or (args.terrain and name in ("box3d", "mujoco", "yade")):
+            print(f"{label} {'takes no terrain here' if means else 'is not installed'}")
+        else:
+            names.append(name)
     with tempfile.TemporaryDirectory() as scratch:
         slope = prepare(args, Path(scratch))
-        for name in args.runs:
-            label, means = (OURS | PEERS)[name]
-            if not means or (args.terrain and name in ("mujoco", "yade")):
-                print(f"| {label} | {'takes no terrain here' if means else 'not installed'} |")
-                continue
-            rows[name] = (ours if name in OURS else peer)(name, slope, Path(scratch))
-            seconds, peak, pose, _ = rows[name]
-            ratio, rough = seconds / next(iter(rows.values()))[0], "~" * (pose is None)
-            verdict = judged(slope.model, *pose) if pose else " | | "
-            times = f"{rough}{seconds:.1f} | {rough}{ratio:.2f}"
-            print(f"| {label} | {times} | {verdict} | {peak / 1e6:.0f} |", flush=True)
+        rows = in_turn(names, args.repeats, slope, Path(scratch))
+    fastest_s = min(rows[name][0] for name in [name for name in rows if name in PEERS] or rows)
+    print("| Engine | Seconds | Ratio | Travel, m | Final overlap, cm | Lost | Peak MB |")
+    print("|---" * 7 + "|")
+    for name, (seconds, peak, pose, _) in rows.items():
+        rough, verdict = "~" * (pose is None), judged(slope.model, *pose) if pose else " | | "
+        times = f"{rough}{seconds:.1f} | {rough}{seconds / fastest_s:.2f}"
+        print(f"| {(OURS | PEERS)[name][0]} | {times} | {verdict} | {peak / 1e6:.0f} |")
     if "ours" in rows:
         (seconds, peak, pose, steps), blocks = rows["ours"], slope.model.blocks
         print(f"\n{blocks} blocks: {1e9 * seconds / steps / blocks:.0f} ns a block and step")

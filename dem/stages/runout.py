@@ -39,7 +39,7 @@ class Trajectories:
     left_map: Array  # (blocks,)
     health: Health
     step_s: float
-    stepping_s: float  # wall time
+    stepping_s: float  # processor time of the thread that leads the steps
 
 
 def runout_step_s(model: Model) -> float:
@@ -88,14 +88,14 @@ def run_out(
         shortcuts=float(shortcuts),
     )
     solver.set_materials([material.released() for material in solver.materials])
-    began_s = time.perf_counter()
+    began_s = time.thread_time()
     settling = settings._replace(drag_per_s=0.0, local_damping=DAMPED.local_damping)
     settle(solver, joints, settling, settings.step_s)
     solver.begin(settings, scaled=False, cap_step_s=settings.step_s)
     if launch:
         solver.launch(*launch)
 
-    flow = _Flow(solver, frames, frame_s, mapped, after_search, time.perf_counter() - began_s)
+    flow = _Flow(solver, frames, frame_s, mapped, after_search, time.thread_time() - began_s)
     resume(flow, checkpoints)
     while flow.frame < frames and not flow.at_rest:
         flow.go_on()
@@ -145,7 +145,7 @@ class _Flow:
         """To the next frame."""
         solver = self._solver
         volume_m3 = self._solver.model.solids.volume_m3
-        began_s = time.perf_counter()
+        began_s = time.thread_time()
         self.frame += 1
         solver.run_until(self.frame * self._frame_s, self._watcher)
         brake_in_forest(solver, self._frame_s)
@@ -163,7 +163,7 @@ class _Flow:
                 and self._flux_m4_s <= before_m4_s + 1e-4 * volume_m3.sum()
             )
         earlier[:] = pose(solver)
-        self.stepping_s += time.perf_counter() - began_s
+        self.stepping_s += time.thread_time() - began_s
 
 
 def _speeds_m_s(solver: Solver) -> Array:

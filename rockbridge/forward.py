@@ -96,6 +96,7 @@ def runout(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
         run = work.executor.one(case, "Seconds", math.ceil(case.duration_s))
         run = run.noting(caveats("warning", report.EARLIER) * work.outdate_report())
         run = run.noting(said)
+        work.executor.runner.slope.cache_clear()  # the exports need its memory
         run = work.finish("runout", run.but(stations=work.model.stations)).but(arrays={})
         exports.write_exports(work.folder, Results(work.folder.path))  # it reads them back
         return run

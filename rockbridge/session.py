@@ -1,6 +1,5 @@
 """What every command on a scenario starts from: its site, checked, and its results folder."""
 
-import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, cast
 from dem import is_compiled
 from rockbridge.command import Options, OutlookOptions, ReadingOptions, ScenarioSource
 from scenarios.analyses.check import check_site
+from scenarios.build.block_table import GivenBlocks
 from scenarios.errors import InputError, RunError, in_scenario
 from scenarios.execution.cache import RunCache
 from scenarios.execution.executor import Executor
@@ -21,7 +21,7 @@ from scenarios.overrides import Tables, apply_overrides
 from scenarios.progress import say
 from scenarios.results.check import CheckResult
 from scenarios.settings import same_settings
-from scenarios.site import Site, resolve, settings_of
+from scenarios.site import MOST_STORED_BLOCKS, Site, resolve, settings_of
 from scenarios.store import R, Run, Settings, encode, read_run
 
 if TYPE_CHECKING:
@@ -46,14 +46,19 @@ class Session:
         seed = {} if options.get("seed") is None else {"seed": options["seed"]}
         tables = apply_overrides(tables, options.get("set") or ()) | seed
         self.scenario, self.memo = parse_scenario(tables, self.path), Memo()
-        self._packed = pickle.dumps(tables)  # as lists, given blocks would outweigh their shapes
+        if len(self.scenario.block) > MOST_STORED_BLOCKS:  # they would outweigh their contacts
+            self.scenario = self.scenario.changed({"block": GivenBlocks.of(self.scenario.block)})
+            del tables["block"]
+        self._tables = tables
         self.name, self.remark = self.scenario.name, self.scenario.remark
         self._options = cast(ReadingOptions, options)
 
     @cached_property
     def tables(self) -> Tables:
         """What the file holds, with the options' changes."""
-        return cast(Tables, pickle.loads(self._packed))
+        if isinstance(blocks := self.scenario.block, GivenBlocks):
+            return self._tables | {"block": [one.model_dump(mode="json") for one in blocks]}
+        return self._tables
 
     @cached_property
     def site(self) -> Site:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scenarios.arrays import Array
 from scenarios.build.blasts import Blasts, resolve_blasts
-from scenarios.build.geometry import Geometry, GivenBlocks, resolve_geometry, surveyed_sets
+from scenarios.build.block_table import GivenBlocks
+from scenarios.build.geometry import Geometry, resolve_geometry, surveyed_sets
 from scenarios.build.ground_types import ground_notes
 from scenarios.build.loads import Change, resolve_changes
 from scenarios.build.map_units import require_units

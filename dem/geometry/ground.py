@@ -106,10 +106,12 @@ def expose(
                     pieces = subtract(pieces, fixed[other], lift)
                 if other < b:  # of two faces in one plane, the first block's stays
                     pieces = subtract(pieces, fixed[other], -lift)
-            gaps_m = np.minimum.reduceat(corners @ plane[:3] - plane[3], starts)
+            heights_m = corners @ plane[:3] - plane[3]
+            near = np.minimum.reduceat(heights_m, starts) < touch_m
+            near &= np.maximum.reduceat(heights_m, starts) > touch_m
             touched = any(
                 _touches(piece, moving[m], touch_m[m])
-                for m in np.flatnonzero(gaps_m < touch_m).tolist()
+                for m in np.flatnonzero(near).tolist()
                 for piece in pieces
             )
             parts.append(facets_of(pieces, surface_material if touched else other_material))

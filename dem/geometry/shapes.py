@@ -11,6 +11,7 @@ from dem.kernels.lanes import WIDTH
 from dem.kernels.vec import Array
 
 VERTEX, VERTICES, FACE, FACES, EDGE, EDGES = range(6)  # columns of `spans`: a start, then a count
+OWN_INDEX = np.int16  # of a vertex or face within its shape, which has at most 4,000
 
 
 class Shapes(NamedTuple):
@@ -56,7 +57,7 @@ def tabulate(cells: Sequence[Cell], atlas: Atlas, ground_materials: Array) -> tu
         points=np.ascontiguousarray(np.concatenate([points, atlas.corners])[vertex_picks].T),
         planes=np.ascontiguousarray(np.concatenate([planes, atlas.planes])[face_picks].T),
         loop_spans=_indices(np.c_[_starts(loop_counts), loop_counts][face_picks]),
-        loops=_indices(np.append(loops, facet_loops)),
+        loops=np.append(loops, facet_loops.astype(OWN_INDEX)),
         materials=_indices(np.append(materials, ground_materials)[face_picks]),
         edges=edges,
         fold_cosines=fold_cosines(atlas),
@@ -76,10 +77,10 @@ def _in_own_frames(cells: Sequence[Cell]) -> tuple[Array, ...]:
     planes[:, 3] -= (planes[:, :3] * centres[of_face]).sum(axis=1)
     planes[:, :3] = np.einsum("fi,fij->fj", planes[:, :3], axes[of_face])
     materials = np.concatenate([cell.materials for cell in cells])[hulls.planes]
-    indices = materials, hulls.loop_counts, hulls.loops, hulls.edges
+    own = hulls.loops.astype(OWN_INDEX), hulls.edges.astype(OWN_INDEX)
     radii = np.maximum.reduceat(np.linalg.norm(points, axis=1), _starts(counts[:, 0]))
     solids = Solids(volumes, centres, axes, spreads.sum(axis=1, keepdims=True) - spreads, radii)
-    return counts, points, planes, *map(_indices, indices), *solids
+    return counts, points, planes, _indices(materials), _indices(hulls.loop_counts), *own, *solids
 
 
 def block_vertices(shapes: Shapes, blocks: int) -> tuple[Array, Array]:

@@ -26,6 +26,7 @@ RADIANS_PER_STEP = 0.7  # of a contact's own vibration: its stiffness is capped 
 FEW_BLOCKS = 36
 FRAME_S = 0.25
 MOST_POSES, LEAST_FRAMES = 500_000, 6  # that are kept: blocks times frames, and frames
+MANY_BLOCKS = 40_000
 AT_REST_M_S, LARGE_M = 0.02, 5.0  # larger blocks may creep faster, in proportion
 
 
@@ -132,7 +133,8 @@ class _Flow:
         self.film = _Film(solver, frames)
         self.frame, self.at_rest, self.stepping_s = 0, False, stepping_s
         # The poses of the last second, each at its frame's remainder.
-        self._last_second = np.zeros((min(math.ceil(1 / frame_s), frames), solver.model.blocks, 7))
+        kept, blocks = min(math.ceil(1 / frame_s), frames), solver.model.blocks
+        self._last_second = np.zeros((kept, blocks, 7), _precision(blocks))
         self._last_second[0], self._flux_m4_s = pose(solver), 0.0
         self.CHECKPOINTED = ["_solver", "audit", "edge", "film", "frame", "at_rest", "stepping_s"]
         self.CHECKPOINTED += [
@@ -166,6 +168,11 @@ class _Flow:
         self.stepping_s += time.thread_time() - began_s
 
 
+def _precision(blocks: int) -> type:
+    """Of kept poses. Single is good to 0.1 mm a kilometre from the origin, and halves them."""
+    return np.float32 if blocks > MANY_BLOCKS else float
+
+
 def _speeds_m_s(solver: Solver) -> Array:
     return np.asarray(np.linalg.norm(solver.velocity_m_s, axis=1))
 
@@ -178,7 +185,7 @@ class _Film:
     def __init__(self, solver: Solver, frames: int) -> None:
         blocks = solver.model.blocks
         self._most = min(max(MOST_POSES // blocks, LEAST_FRAMES * 2), frames + 1)
-        self._poses = np.zeros((self._most + 1, blocks, 7))
+        self._poses = np.zeros((self._most + 1, blocks, 7), _precision(blocks))
         self._speeds_m_s = np.zeros((self._most + 1, blocks), np.float32)
         self._frames: list[int] = []
         self._every = 1

@@ -1,19 +1,22 @@
 """ "If it fails" means that it fails: the sliding surface's friction in a runout."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from dem.loads.loading import WaterState
 from dem.materials import Material
 from dem.measures import share_quantile
 from dem.solver import Solver
 from dem.stages.columns import MOST
 from dem.stages.runout import Trajectories
 from scenarios.analyses.second_opinion import second_opinion
-from scenarios.build.loads import build_loading
+from scenarios.arrays import Array
+from scenarios.build.loads import build_loading, water_states
 from scenarios.build.slope import Slope
+from scenarios.build.timeline import WorstWater
 
 GOES, RELEASED = (
     0.95,
@@ -30,10 +33,18 @@ class Release(NamedTuple):
     stuck: bool = False  # no friction on its surface is low enough
 
 
+def water_loads(slope: Slope, water: WorstWater) -> list[Array]:
+    """Those that `release` needs. The points at which they were found are not kept."""
+    if slope.exit is None:
+        return []
+    loading = replace(build_loading(slope, ()), seepage=cache(slope.new_seepage))
+    return [loads for one in water_states(slope, water) if (loads := loading.loads(one)).any()]
+
+
 def release(
     slope: Slope,
     solver: Solver,
-    waters: Sequence[WaterState],
+    wettings: Sequence[Array],
     trial: Callable[[Solver], Trajectories],
 ) -> Release:
     """`solver` has the joints' friction alone. `trial` runs it out for TRIAL_S, if need be."""
@@ -47,11 +58,9 @@ def release(
         return tuple(m.weakened(1 / share) if n in surface else m for n, m in enumerate(materials))
 
     dry = wet = second_opinion(slope, solver).bishop or 0.0
-    loading = build_loading(slope, ())
-    for water in waters:
-        if (loads := loading.loads(water)).any():
-            solver.set_loads(loads)
-            wet = min(wet, second_opinion(slope, solver).bishop or 0.0)
+    for loads in wettings:
+        solver.set_loads(loads)
+        wet = min(wet, second_opinion(slope, solver).bishop or 0.0)
     solver.set_loads(np.zeros((slope.model.blocks, 6)))
     water_share = max(wet / dry, WETTEST) if 0 < dry < MOST else 1.0
     factor, held = dry * water_share, way.is_held(way.columns.base_m[:1])[0]

@@ -20,13 +20,14 @@ from dem.stages.runout import LARGE_M, run_out
 from dem.stages.shaking import Damping
 from scenarios.analyses.case import Case, Means, passed
 from scenarios.analyses.empirical import drop_over_reach, empirical_reaches
-from scenarios.analyses.release import TRIAL_S, release
+from scenarios.analyses.release import TRIAL_S, release, water_loads
 from scenarios.analyses.scene import scene_arrays
 from scenarios.analyses.tracks import Tracks
 from scenarios.arrays import Array
 from scenarios.build.geometry import Geometry
 from scenarios.build.ground_types import SOFTNESS_SCATTER
-from scenarios.build.loads import Change, excavated, water_states
+from scenarios.build.loads import Change, excavated
+from scenarios.build.memory import hand_back
 from scenarios.build.slope import Slope
 from scenarios.build.strengths import FIXED
 from scenarios.build.terrain import Raster
@@ -93,6 +94,8 @@ class RunoutCase(Case[RunoutResult]):
         def fresh() -> Solver:
             return excavated(slope.solver(self.strengths, means.threads), slope, self.excavations)
 
+        wettings = water_loads(slope, self.water)
+        hand_back(slope.model.blocks)
         solver = fresh()
         released, origin, ground = solver.present, self.geometry.origin, self.geometry.ground
         run = partial(
@@ -103,9 +106,8 @@ class RunoutCase(Case[RunoutResult]):
             stiffening=self.stiffening,
             shortcuts=self.shortcuts,
         )
-        let_go = release(
-            slope, solver, water_states(slope, self.water), partial(run, duration_s=TRIAL_S)
-        )
+        let_go = release(slope, solver, wettings, partial(run, duration_s=TRIAL_S))
+        del wettings
         if solver.steps:  # the trial has used it up, and a copy would have doubled the memory
             del solver
             solver = fresh()
@@ -125,7 +127,7 @@ class RunoutCase(Case[RunoutResult]):
         )
         impacts, rolling_share, maps = tracks.results()
         del solver, tracks  # the most memory of all
-        poses = flow.poses
+        poses = flow.poses.astype(float, copy=False)
         poses[..., :3] += origin
         mass_kg = slope.model.mass_kg * released
         travel_m = np.average(poses[-1, :, :3] - poses[0, :, :3], axis=0, weights=mass_kg)

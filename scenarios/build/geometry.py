@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import shapely
 
 from dem.geometry.polygon import plane_through
 from scenarios.arrays import Array
+from scenarios.build.block_table import GivenBlocks
 from scenarios.build.ground_zones import Patch, read_patches
 from scenarios.build.outline import read_polygon
 from scenarios.build.terrain import (
@@ -24,7 +24,7 @@ from scenarios.errors import SettingError
 from scenarios.fingerprint import Keyed, Memo
 from scenarios.orientation import upward_normal
 from scenarios.readers.settings import TerrainFile
-from scenarios.schema.geometry import Block, Earthwork, Stairs, planes_of
+from scenarios.schema.geometry import Earthwork, Stairs, planes_of
 from scenarios.schema.rock import JointSet, JointSurvey, Plane
 from scenarios.schema.scenario import Scenario
 
@@ -61,31 +61,6 @@ class Source:
     blocks: int
     finest: float  # the least scale of the true spacings
     cut: int = 0  # which of the seed's ways to lay the joints
-
-
-class GivenBlocks(NamedTuple):
-    """The [[block]] tables, in their order."""
-
-    corners_m: Array  # (all corners, 3)
-    starts: Array  # (blocks + 1,) into them
-    fixed: Array  # (blocks,)
-    launch: Array  # (blocks, 6) m/s, then degrees a second
-
-    @classmethod
-    def of(cls, blocks: tuple[Block, ...]) -> "GivenBlocks":
-        corners_m = np.fromiter(chain.from_iterable(one.vertices for one in blocks), float)
-        return cls(
-            corners_m.reshape(-1, 3),
-            np.cumsum([0, *(len(one.vertices) // 3 for one in blocks)]),
-            np.array([one.fixed for one in blocks], bool),
-            np.fromiter((one.velocity_m_s + one.spin_deg_s for one in blocks), (float, 6)),
-        )
-
-    @property
-    def spans_m(self) -> Array:
-        """Of each block's box."""
-        corners_m, starts = self.corners_m, self.starts[:-1]
-        return np.maximum.reduceat(corners_m, starts) - np.minimum.reduceat(corners_m, starts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,7 @@ from scenarios.build.exits import Exit
 from scenarios.build.geometry import Geometry
 from scenarios.build.given import fixed_ground, place_blocks
 from scenarios.build.guides import on_bearings
+from scenarios.build.memory import hand_back
 from scenarios.build.slide import cut_slide
 from scenarios.build.strengths import Catalogue, Kind, Strengths
 from scenarios.build.terrain import Raster, round_raster
@@ -94,6 +95,9 @@ class Slope:
 
     @cached_property
     def seepage(self) -> Seepage:
+        return self.new_seepage()
+
+    def new_seepage(self) -> Seepage:
         terrain = self.terrain if self.geometry.source else None
         heights = (lambda points: terrain.sample(points)[0]) if terrain else None
         return Seepage(self.model, self.joints, heights)
@@ -190,11 +194,13 @@ def build_slope(geometry: Geometry) -> Slope:
     model = assemble(cells, felt, [ANY_MATERIAL] * len(places), density_kg_m3)
     model = replace(model, surface_materials=catalogue.surface_numbers)
     del cells
+    hand_back(model.blocks)
     solver = Solver(model)
-    if len(geometry.blocks.fixed):
+    if geometry.blocks:
         _refuse_overlaps(geometry, solver)
     joints = find_joints(solver)
     del solver
+    hand_back(model.blocks)
     if way and not geometry.feels_terrain:
         model, joints = on_bearings(model, joints, way, catalogue.number(Kind("flank")))
     return Slope(

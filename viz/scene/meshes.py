@@ -56,8 +56,10 @@ class Scene:
     def carried(self, own_m: Array, blocks: Array, frame: int) -> Array:
         """Points given in their blocks' own frames, put where those blocks are."""
         turns = Rotation.from_quat(self.quaternions[frame], scalar_first=True).as_matrix()
-        moved_m = np.einsum("vij,vj->vi", turns[blocks], own_m)
-        return np.asarray(moved_m + self.centres_m[frame, blocks])
+        placed_m = self.centres_m[frame, blocks]
+        for k in range(3):  # a whole matrix for each point would outweigh the scene
+            placed_m[:, k] += np.einsum("vj,vj->v", turns[blocks, k], own_m)
+        return np.asarray(placed_m)
 
     def following(self, start_m: Array, blocks: Array, frame: int) -> Array:
         """The same for points given where they were at the start."""

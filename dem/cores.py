@@ -9,6 +9,7 @@ from dem import state as s
 from dem import threads
 from dem.contact.axes import SCRATCH_ROWS, scratch_columns
 from dem.contact.pairs import bounds, grid_frame, in_shares, list_pairs, sort_into_grid
+from dem.contact.room import first_rows
 from dem.contact.search import mark_blocks, refresh_pairs
 from dem.contact.slots import grant_slots, link_contacts, repack
 from dem.contact.stiffness import measure_stability
@@ -63,7 +64,8 @@ class Cores:
         count, (low, high) = self._model.blocks, map(np.array, bounds(blocks))
         grid = sort_into_grid(blocks, grid_frame(low, high, skin_m, count))
         firsts = np.arange(self.parts + 1) * count // self.parts
-        pairs, reached = in_shares(old, self.parts, grow=False), firsts[:-1].copy()
+        rows = 0 if len(old.ids) else first_rows(self._model, skin_m)
+        pairs, reached = in_shares(old, self.parts, grow=False, least_rows=rows), firsts[:-1].copy()
         while True:
             arguments = (
                 blocks,

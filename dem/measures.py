@@ -12,7 +12,7 @@ from dem.materials import COHESION, DILATION, SHEAR_RATIO, TENSION, peak_frictio
 from dem.solver import Solver, UnstableError
 
 FAILING_SHARE = 0.05  # of the volume: less than this on the move is a rockfall, not a failure
-BATCH = 2**15  # slots
+BATCH = 2**13  # slots
 
 
 class Energy(NamedTuple):

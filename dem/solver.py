@@ -11,6 +11,7 @@ from dem import state as s
 from dem.contact.bearings import damp_bearings, free_bearings, seat_bearings
 from dem.contact.debts import repay, tally_springs
 from dem.contact.overlap import overlaps_m
+from dem.contact.room import affordable_skin_m
 from dem.contact.stiffness import STABILITY_USED
 from dem.cores import Cores
 from dem.kernels.vec import Array
@@ -67,7 +68,7 @@ class Solver:
         self._scaled, self._cap_step_s, self._longest_step_s = True, 0.0, 1.0
         self._bounded_at = 0.0, 0.0
         self._load_age, self._searched_at = -math.inf, 0
-        self._skin_m = SKIN * model.typical_size_m
+        self._skin_m = affordable_skin_m(model, SKIN * model.typical_size_m)
         unseen_m = FARTHEST_UNSEEN * min(model.size_m.max(), 2 * model.typical_size_m)
         self._slack_m = self._skin_m - 2 * unseen_m
         self.set_materials(model.materials)

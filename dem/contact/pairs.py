@@ -232,7 +232,7 @@ def _push(pairs: Pairs, first: int, end: int, way: int) -> None:
         pairs.spans[i, 1] += way
 
 
-def in_shares(pairs: Pairs, parts: int, grow: bool) -> Pairs:
+def in_shares(pairs: Pairs, parts: int, grow: bool, least_rows: int = 0) -> Pairs:
     """The pairs with each part's in its own share of the rows: copied if not so, or to `grow`."""
     firsts = np.arange(parts + 1) * len(pairs.spans) // parts
     lows, highs = pairs.spans[firsts[:-1], 0], pairs.spans[firsts[1:] - 1, 1]
@@ -241,6 +241,7 @@ def in_shares(pairs: Pairs, parts: int, grow: bool) -> Pairs:
         return pairs
     # Rows that are never used take no memory.
     room = 2 * int(max(*(highs - lows), limits[1] * grow, PAIRS_PER_BLOCK * firsts[1]))
+    room = max(room, least_rows // parts)
     new = empty_pairs(len(pairs.spans), room * parts)
     for part, (low, high) in enumerate(zip(lows, highs, strict=True)):
         own, rows = slice(*firsts[part : part + 2]), slice(part * room, part * room + high - low)

@@ -1,8 +1,9 @@
 """What the engine's other jobs cost, each against a yardstick from the same run.
 
-    python benchmarks/costs.py [start] [creep] [cutting] [memory] [growth]
+    python benchmarks/costs.py start --peer COMMAND    # the rockbridge of another release
+    python benchmarks/costs.py [first] [commands] [creep] [cutting] [memory] [growth] [million]
 
-`growth` takes about half an hour.
+`growth` takes about half an hour, and `million` an hour and 8 GB.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import forecast_speed
 import numpy as np
 import scenes
 import tomli_w
@@ -56,21 +58,62 @@ def timed(work, *arguments, repeats=1):
     return min(seconds), result
 
 
-def start(folder):
+def first(folder):
     fresh = QUIET | {"env": os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}}
-    for label, scenario in (("First", "quarry-wedge"), ("Warm", "quarry-wedge")):
-        seconds = watched(*ROCKBRIDGE, "fos", scenario, "--out", folder / label, **fresh)[0]
-        print(f"{label} `fos {scenario}`: {seconds:.1f} s")
-    wedge = np.array([[0, 0, 0], [-20, 15, 15], [-20, -15, 15], [-35, 0, 15.0]])
-    tables = on_incline(30, 35)
+    seconds = watched(*ROCKBRIDGE, "fos", "quarry-wedge", "--out", folder / "out", **fresh)[0]
+    print(f"The first `fos quarry-wedge`, which compiles the engine: {seconds:.0f} s")
+
+
+def with_bytecode(folder):
+    """Python's own cache, as an installed package has it, wherever the sources are."""
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    return QUIET | {"env": environment}
+
+
+def start(folder, peer):
+    """Whole processes, in turns with the peer's: medians of five, after one that fills caches."""
+    slab, wedge = on_incline(30, 35), np.array([[0, 0, 0], [-20, 15, 15], [-20, -15, 15.0]])
+    wedge = np.vstack([wedge, [-35, 0, 15]])
     walls = [np.vstack([wedge[[0, k, 3]], wedge[[0, k, 3]] - [0, 0, 5]]) for k in (1, 2)]
-    tables["block"] = [{"vertices": v.tolist(), "fixed": v is not wedge} for v in (wedge, *walls)]
-    tables.pop("station", None)
-    (folder / "wedge.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
-    command = *ROCKBRIDGE, "fos", folder / "wedge.toml", "--out"
-    seconds = [watched(*command, folder / str(n), every_s=60, **fresh)[0] for n in range(5)]
-    print(f"Warm `fos` of one wedge, the median of five: {np.median(seconds):.1f} s")
-    print(f"`--help`: {min(watched(*ROCKBRIDGE, '--help')[0] for _ in range(3)):.2f} s")
+    blocks = [{"vertices": v.tolist(), "fixed": v is not wedge} for v in (wedge, *walls)]
+    for name, tables in (("slab", slab), ("wedge", slab | {"block": blocks})):
+        (folder / f"{name}.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
+    forecast_speed.table()[:200].to_csv(folder / "readings.csv")
+    jobs = {
+        "`fos` of one slab": ("fos", folder / "slab.toml"),
+        "`fos` of one wedge": ("fos", folder / "wedge.toml"),
+        "`fos quarry-wedge`, of 135 blocks, with its picture": ("fos", "quarry-wedge"),
+        "`forecast` from 200 readings": ("forecast", folder / "readings.csv"),
+    }
+
+    def seconds(*command):
+        with tempfile.TemporaryDirectory() as out:
+            options = with_bytecode(folder) | {"stdout": subprocess.DEVNULL, "check": True}
+            return timed(partial(subprocess.run, [*command, "--out", out], **options))[0]
+
+    for label, words in jobs.items():
+        turns = [[seconds(*program, *words) for program in (ROCKBRIDGE, [peer])] for _ in range(6)]
+        ours_s, peers_s = np.median(turns[1:], axis=0)
+        print(f"{label}: {ours_s:.2f} s, {ours_s / peers_s:.2f} times the peer's", flush=True)
+
+
+def commands(folder):
+    """Each quick command from the shell, the second time that it is given."""
+    seeder = "seeder=[{line=[[-20, 22], [20, 22]], volume_m3=[0.1, 2.0], rocks=200}]"
+    for turn in (folder / "cold", folder / "warm"):
+        site = "quarry-wedge", "--out", turn
+        for name, *words in (
+            ("--help",),
+            ("init", turn / "new"),
+            *((name, *site) for name in ("check", "fos", "simulate", "shake", "runout")),
+            ("view", turn, "--png", turn / "view.png"),
+            ("rockfall", *site, "--set", seeder),
+            ("screen", "wall", "--out", turn / "wall"),
+        ):
+            seconds, peak = watched(*ROCKBRIDGE, name, *words, **with_bytecode(folder))
+            if turn.name == "warm":
+                print(f"`{name}`: {seconds:.1f} s, {peak / 1e6:.0f} MB", flush=True)
 
 
 @kernel
@@ -187,13 +230,31 @@ def memory(folder):
     rockslide(folder, 128_000, 3)
 
 
+def million(folder):
+    """The whole command for half a second. Most of its time goes to settling the blocks."""
+    watched(*ROCKBRIDGE, "runout", "fengning", "--out", folder, "--set", "runout.blocks=50")
+    asked = "--set", "runout.blocks=1000000", "--set", "runout.max_duration_s=0.5"
+    seconds, peak = watched(*ROCKBRIDGE, "runout", "fengning", "--out", folder, *asked, every_s=0.2)
+    summary = read_run(folder / "runout.h5", arrays=False).summary
+    print(
+        f"Fengning in {summary['blocks']:,} blocks for 0.5 s: {peak / 1e9:.2f} GB "
+        f"and {seconds / 60:.0f} min, of which {summary['stepping_s'] / 60:.0f} to settle and step"
+    )
+
+
 def main():
-    studies = {study.__name__: study for study in (start, creep, cutting, memory, growth)}
+    studies = (start, first, commands, creep, cutting, memory, growth, million)
+    by_name = {study.__name__: study for study in studies}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("studies", nargs="*", default=list(studies))
-    for name in parser.parse_args().studies:
+    parser.add_argument("studies", nargs="+", choices=by_name)
+    parser.add_argument("--peer")
+    options = parser.parse_args()
+    if "start" in options.studies and not options.peer:
+        parser.error("`start` needs --peer")
+    by_name["start"] = partial(start, peer=options.peer)
+    for name in options.studies:
         with tempfile.TemporaryDirectory() as folder:
-            studies[name](Path(folder))
+            by_name[name](Path(folder))
 
 
 if __name__ == "__main__":

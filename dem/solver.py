@@ -10,7 +10,7 @@ import numpy as np
 from dem import state as s
 from dem.contact.bearings import damp_bearings, free_bearings, seat_bearings
 from dem.contact.debts import repay, tally_springs
-from dem.contact.overlap import overlaps_m
+from dem.contact.overlap import deepest_overlap
 from dem.contact.room import affordable_skin_m
 from dem.contact.stiffness import STABILITY_USED
 from dem.cores import Cores
@@ -160,11 +160,7 @@ class Solver:
 
     def deepest_overlap(self) -> tuple[float, int, int]:
         """Its depth in metres, its block, and the other block or a higher number for the ground."""
-        spans, others = self.pairs.spans, self.pairs.ids
-        depths_m = overlaps_m(self.model, self.blocks.motion, spans, others)
-        p = depths_m.argmax()
-        owner = (spans[:, 0] <= p) & (p < spans[:, 1])
-        return max(float(depths_m[p]), 0.0), int(owner.argmax()), int(others[p, s.OTHER])
+        return deepest_overlap(self.model, self.blocks.motion, self.pairs.spans, self.pairs.ids)
 
     def set_materials(
         self, materials: Sequence[Material], clock_step_s: float | None = None

@@ -20,7 +20,7 @@ from scenarios.errors import InputError, RunError
 
 Texts = list[str] | None
 Colours = StrEnum("Colours", get_args(Colour))  # type: ignore[misc]
-OBJECTS_PER_COLLECTION = 100_000
+OBJECTS_AT_FIRST, OBJECTS_LATER = 500_000, 20_000  # that are made before garbage is collected
 SCENARIO = "A TOML file, or a built-in case such as fengning."
 
 
@@ -70,12 +70,17 @@ PARAMETERS = {
 }
 
 
+def _collect_less() -> None:
+    """Imports make many objects and no garbage, and at the exit the system frees them all."""
+    gc.set_threshold(OBJECTS_AT_FIRST)
+    gc.callbacks.append(lambda *_: gc.set_threshold(OBJECTS_LATER))
+    atexit.register(gc.freeze)
+
+
 def _as_command(function: Callable[..., Any]) -> Callable[..., None]:
     def run(as_json: bool, **options: Any) -> None:
         """Exit with 2 on bad input, 1 on failure and 130 on Ctrl-C."""
-        # Imports make many objects and no garbage, and at the exit the system frees them all.
-        gc.set_threshold(OBJECTS_PER_COLLECTION)
-        atexit.register(gc.freeze)
+        _collect_less()
         for stream in (sys.stdout, sys.stderr):  # on Windows, a pipe lacks most scripts
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8")

@@ -1,18 +1,16 @@
 """Progress of long work, on standard error so that standard output stays the result."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from rich.console import Console
 
 LOG_EVERY_S = 10.0
 
 
 def say(text: str) -> None:
-    """Print one line of plain text; users' names in it are never read as markup."""
-    Console(stderr=True).print(text, markup=False, highlight=False, soft_wrap=True)
+    print(text, file=sys.stderr, flush=True)
 
 
 def duration(seconds: float) -> str:
@@ -24,10 +22,11 @@ def duration(seconds: float) -> str:
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that takes the count done so far: a bar on a terminal, else log lines."""
-    console = Console(stderr=True)
-    if console.is_terminal:
+    if sys.stderr and sys.stderr.isatty():
+        from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress
 
+        console = Console(stderr=True)
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
         # By default it knows no time left unless two runs have ended within 30 s.
         with Progress(*columns, console=console, speed_estimate_period=math.inf) as bar:

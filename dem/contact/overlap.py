@@ -1,7 +1,5 @@
 """True overlaps, by a full search of every listed pair that trusts nothing cached."""
 
-import numpy as np
-
 from dem.contact.axes import SCRATCH_ROWS, A, B, place, scratch_columns
 from dem.contact.patch import find_patch
 from dem.geometry.shapes import Shapes
@@ -11,11 +9,12 @@ from dem.model import Model
 from dem.state import OTHER, POSITION, aligned, rotation
 
 
-def overlaps_m(model: Model, motion: Array, spans: Array, ids: Array) -> Array:
-    """The depth of each listed pair's overlap, or a number that is not above zero."""
-    work, depths_m = aligned(SCRATCH_ROWS, scratch_columns(model.shapes)), np.zeros(len(ids))
-    _measure(model.shapes, model.solids.radius_m, motion, spans, ids, work, depths_m)
-    return depths_m
+def deepest_overlap(
+    model: Model, motion: Array, spans: Array, ids: Array
+) -> tuple[float, int, int]:
+    """Its depth in metres or 0, its block, and the other shape."""
+    work = aligned(SCRATCH_ROWS, scratch_columns(model.shapes))
+    return _measure(model.shapes, model.solids.radius_m, motion, spans, ids, work)
 
 
 @kernel
@@ -26,9 +25,8 @@ def _measure(
     spans: Array,
     ids: Array,
     work: Array,
-    depths_m: Array,
-) -> None:
-    ground = len(spans)
+) -> tuple[float, int, int]:
+    ground, deepest_m, block, other = len(spans), 0.0, 0, 0
     for a in range(ground):
         for p in range(spans[a, 0], spans[a, 1]):
             b = ids[p, OTHER]
@@ -36,4 +34,7 @@ def _measure(
             if b >= ground or norm(apart) < radius_m[a] + radius_m[b]:
                 place(work, A, shapes, a, rotation(motion, a), (0.0, 0.0, 0.0))
                 place(work, B, shapes, b, rotation(motion, min(b, ground)), apart)
-                depths_m[p] = -find_patch(work, shapes, a, b, radius_m[a], 0.0, 0.0).gap_m
+                depth_m = -find_patch(work, shapes, a, b, radius_m[a], 0.0, 0.0).gap_m
+                if depth_m > deepest_m:
+                    deepest_m, block, other = depth_m, a, b
+    return deepest_m, block, other

@@ -134,7 +134,7 @@ class _Flow:
         self.frame, self.at_rest, self.stepping_s = 0, False, stepping_s
         # The poses of the last second, each at its frame's remainder.
         kept, blocks = min(math.ceil(1 / frame_s), frames), solver.model.blocks
-        self._last_second = np.zeros((kept, blocks, 7), _precision(blocks))
+        self._last_second: Array = np.zeros((kept, blocks, 7), _precision(blocks))
         self._last_second[0], self._flux_m4_s = pose(solver), 0.0
         self.CHECKPOINTED = ["_solver", "audit", "edge", "film", "frame", "at_rest", "stepping_s"]
         self.CHECKPOINTED += [
@@ -185,7 +185,7 @@ class _Film:
     def __init__(self, solver: Solver, frames: int) -> None:
         blocks = solver.model.blocks
         self._most = min(max(MOST_POSES // blocks, LEAST_FRAMES * 2), frames + 1)
-        self._poses = np.zeros((self._most + 1, blocks, 7), _precision(blocks))
+        self._poses: Array = np.zeros((self._most + 1, blocks, 7), _precision(blocks))
         self._speeds_m_s = np.zeros((self._most + 1, blocks), np.float32)
         self._frames: list[int] = []
         self._every = 1

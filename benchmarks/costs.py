@@ -101,18 +101,18 @@ def start(folder, peer):
 def commands(folder):
     """Each quick command from the shell, the second time that it is given."""
     seeder = "seeder=[{line=[[-20, 22], [20, 22]], volume_m3=[0.1, 2.0], rocks=200}]"
-    for turn in (folder / "cold", folder / "warm"):
-        site = "quarry-wedge", "--out", turn
+    for out in (folder / "cold", folder / "warm"):
+        site = "quarry-wedge", "--out", out
         for name, *words in (
             ("--help",),
-            ("init", turn / "new"),
+            ("init", out / "new"),
             *((name, *site) for name in ("check", "fos", "simulate", "shake", "runout")),
-            ("view", turn, "--png", turn / "view.png"),
+            ("view", out, "--png", out / "view.png"),
             ("rockfall", *site, "--set", seeder),
-            ("screen", "wall", "--out", turn / "wall"),
+            ("screen", "wall", "--out", out / "wall"),
         ):
             seconds, peak = watched(*ROCKBRIDGE, name, *words, **with_bytecode(folder))
-            if turn.name == "warm":
+            if out.name == "warm":
                 print(f"`{name}`: {seconds:.1f} s, {peak / 1e6:.0f} MB", flush=True)
 
 

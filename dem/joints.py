@@ -9,6 +9,7 @@ from dem.kernels.vec import Array
 from dem.measures import contact_states
 from dem.solver import Solver
 
+MANY_BLOCKS = 200_000  # beyond this, corners are kept to seven digits: they are half of the table
 DOWN = np.array([0.0, 0.0, -1.0])
 
 
@@ -28,7 +29,7 @@ class JointFaces(NamedTuple):
 
 def find_joints(solver: Solver) -> JointFaces:
     """Call before anything has moved."""
-    batches = []
+    batches, precision = [], np.float32 if solver.model.blocks > MANY_BLOCKS else float
     for contact in contact_states(solver):
         flush = (contact.bonds.max(axis=1) == 1) & (np.abs(contact.gaps_m).max(axis=1) < 1e-7)
         shares = contact.area_m2[flush]
@@ -41,7 +42,7 @@ def find_joints(solver: Solver) -> JointFaces:
                 contact.bodies[flush],
                 kinds,
                 on_surface,
-                corners,
+                corners.astype(precision, copy=False),
                 contact.normals[flush],
                 area,
                 centres,

@@ -25,7 +25,6 @@ def check(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
     from scenarios.analyses.check import model_arrays, with_readings
     from scenarios.analyses.estimate import estimate_seconds
     from scenarios.execution.local import usable_cores
-    from scenarios.readers.monitoring import read_monitoring
     from scenarios.sweeps.plan import plan_sweep
     from viz.check import write_check_picture
 
@@ -37,6 +36,8 @@ def check(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
         seconds = estimate_seconds(site, slope, work.executor.workers or usable_cores())
         model = model.but(monitoring=None, estimated_s=seconds, arrays=model_arrays(site, slope))
         if path := table.file:
+            from scenarios.readers.monitoring import read_monitoring
+
             model = with_readings(model, work.memo(read_monitoring, path, table), path.name, slope)
         with work.writing("check", files=["check.png"]):
             return work.finish("check", model).but(picture=str(write_check_picture(work.folder)))

@@ -40,7 +40,7 @@ def on_bearings(
         joints.shares[based] * np.isin(joints.materials[based], instead_of)[:, None]
     )
     joint, normals = np.flatnonzero(based)[row], normals[row]
-    points_m, kinds = joints.corners_m[joint, corner], joints.materials[joint]
+    points_m, kinds = joints.corners_m[joint, corner].astype(float), joints.materials[joint]
     if way.curved:
         smooth = (kinds != flank) & ~way.is_held(points_m)
         normals[smooth] = way.screw.square_to(points_m[smooth], normals[smooth])

@@ -1,6 +1,8 @@
 """Blocks and ground from a terrain, an outline, a sliding surface and joint sets."""
 
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -8,13 +10,14 @@ import shapely
 from dem.geometry import cutting
 from dem.geometry.ground import Facets, Pit, dig
 from dem.geometry.heightfield import Heightfield
-from dem.geometry.islands import find_islands
+from dem.geometry.islands import Islands, find_islands
 from dem.geometry.polyhedron import Cell
 from dem.geometry.screw import units
 from dem.geometry.source import UP, dig_pits
 from scenarios.build.bed import MOST_PITS, build_bed, require_cover
+from scenarios.build.earthworks import with_earthworks
 from scenarios.build.exits import LEVEL, Exit, cleared, find_exit, free_motion, ramps
-from scenarios.build.geometry import Geometry, SetShape
+from scenarios.build.geometry import Geometry, SetShape, Source
 from scenarios.build.outline import convex_parts, simplified
 from scenarios.build.strengths import Catalogue, Kind
 from scenarios.build.toe import up_to_toe
@@ -28,16 +31,31 @@ LEAST_PANELS, LEAST_ROUGH_PANELS, LEAST_LAYERS = 2, 8, 3
 EVEN = 0.05  # the sine of a sideways tilt
 
 
-def cut_slide(
-    geometry: Geometry, terrain: Heightfield, catalogue: Catalogue
-) -> tuple[list[Cell], Facets, dict[str, float], float, Exit]:
-    """The blocks, the ground, the scale of each set's spacing, the source's volume and its exit."""
-    source, origin = geometry.source, geometry.origin
-    assert source is not None
+class UncutSlide(NamedTuple):
+    """What every way to cut a slide into blocks shares. On a survey it is half of the work."""
+
+    terrain: Heightfield  # with its earthworks
+    pits: list[Pit]
+    islands: Islands
+    exit: Exit
+    volume_m3: float
+    ground: Facets
+    catalogue: Catalogue  # so far
+
+
+def without_cut(geometry: Geometry) -> Geometry:
+    """All that `dig_slide` may see."""
+    assert geometry.source is not None
+    return replace(geometry, seed=0, source=replace(geometry.source, blocks=0, finest=0.0, cut=0))
+
+
+def dig_slide(geometry: Geometry) -> UncutSlide:
+    source, origin, catalogue = geometry.source, geometry.origin, Catalogue()
+    assert source is not None and geometry.ground is not None
+    terrain = with_earthworks(geometry.earthworks, geometry.ground.heights, origin)
     outline = simplified(shapely.transform(source.outline, lambda points: points - origin[:2]))
     require_cover("slide.outline", "the terrain", terrain, outline)
-    parts = [f"joint_set[{n + 1}]" for n in range(len(source.sets))]
-    materials = [catalogue.number(Kind("inner", part, coarse=True)) for part in parts]
+    materials = list(_set_materials(source, catalogue).values())
     # The cuts that make the source's parts convex are no real joints: they get the strongest set,
     # or intact rock where there is none.
     if source.strongest_set is None:
@@ -62,7 +80,25 @@ def cut_slide(
 
     pits = pits_under(outline)
     islands = find_islands(pits, terrain, bed.columns.base_m)
-    way = find_exit(bed, terrain, outline, islands, given)
+    way, dug = find_exit(bed, terrain, outline, islands, given), pits
+    if geometry.feels_terrain:
+        dug = pits_under(cleared(way, outline)) + ramps(way, bed, terrain, ground, flank)
+    volume_m3 = cutting.source_volume_m3(pits, terrain)
+    return UncutSlide(terrain, pits, islands, way, volume_m3, dig(terrain, dug, ground), catalogue)
+
+
+def _set_materials(source: Source, catalogue: Catalogue) -> dict[str, int]:
+    parts = [f"joint_set[{n + 1}]" for n in range(len(source.sets))]
+    return {part: catalogue.number(Kind("inner", part, coarse=True)) for part in parts}
+
+
+def cut_slide(
+    geometry: Geometry, slide: UncutSlide, catalogue: Catalogue
+) -> tuple[list[Cell], dict[str, float]]:
+    """The blocks, and the scale of each set's spacing. `catalogue` is a copy of the slide's."""
+    source, terrain, way = geometry.source, slide.terrain, slide.exit
+    assert source is not None
+    materials = _set_materials(source, catalogue)
     # A runout needs blocks of the real shape. Statics needs slabs of the real thickness.
     spare = not geometry.feels_terrain and any(_makes_slabs(one, way) for one in source.sets)
     families = [
@@ -73,16 +109,16 @@ def cut_slide(
             math.radians(joints.scatter_deg),
             *(_spare(joints, way, terrain) if spare else ()),
         )
-        for joints, material in zip(source.sets, materials, strict=True)
+        for joints, material in zip(source.sets, materials.values(), strict=True)
     ]
     faults = [
         cutting.FaultPlane(plane, catalogue.number(Kind("inner", f"fault[{n}]")))
         for n, plane in enumerate(geometry.faults, 1)
     ]
     cells, scales = cutting.cut_blocks(
-        pits,
+        slide.pits,
         terrain,
-        islands,
+        slide.islands,
         families,
         faults,
         catalogue.number(Kind("weld")),
@@ -91,11 +127,7 @@ def cut_slide(
         geometry.seed,
         source.cut,
     )
-    volume_m3 = cutting.source_volume_m3(pits, terrain)
-    if geometry.feels_terrain:
-        pits = pits_under(cleared(way, outline)) + ramps(way, bed, terrain, ground, flank)
-    by_set = dict(zip(parts, scales.tolist(), strict=True))
-    return cells, dig(terrain, pits, ground), by_set, volume_m3, way
+    return cells, dict(zip(materials, scales.tolist(), strict=True))
 
 
 def coarsest_scales(

@@ -1,6 +1,8 @@
 """A geometry, built: its blocks, its joints and where things on it are."""
 
 import math
+from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -30,7 +32,7 @@ from scenarios.build.geometry import Geometry
 from scenarios.build.given import fixed_ground, place_blocks
 from scenarios.build.guides import on_bearings
 from scenarios.build.memory import hand_back
-from scenarios.build.slide import cut_slide
+from scenarios.build.slide import UncutSlide, cut_slide, dig_slide, without_cut
 from scenarios.build.strengths import Catalogue, Kind, Strengths
 from scenarios.build.terrain import Raster, round_raster
 from scenarios.build.zones import weather
@@ -176,15 +178,20 @@ class Slope:
         return near[int(np.argmin(outside_m))], min(outside_m)
 
 
-def build_slope(geometry: Geometry) -> Slope:
+def build_slope(geometry: Geometry, dug: Callable[[Geometry], UncutSlide] = dig_slide) -> Slope:
+    """`dug` may remember the slides that it has dug."""
     scales: dict[str, float] = {}
-    catalogue, source_m3, way = Catalogue(), None, None
-    ground, origin = geometry.ground, geometry.origin
-    terrain = with_earthworks(geometry.earthworks, ground.heights, origin) if ground else None
-    if geometry.source and terrain:
-        cells, facets, scales, source_m3, way = cut_slide(geometry, terrain, catalogue)
-        facets = join([facets, fixed_ground(geometry, [cell.planes for cell in cells], LATER)])
+    terrain: Heightfield | None
+    if geometry.source:
+        slide = dug(without_cut(geometry))
+        terrain, source_m3, way = slide.terrain, slide.volume_m3, slide.exit
+        cells, scales = cut_slide(geometry, slide, catalogue := deepcopy(slide.catalogue))
+        fixed = fixed_ground(geometry, [cell.planes for cell in cells], LATER)
+        facets = join([slide.ground, fixed])
     else:
+        catalogue, source_m3, way = Catalogue(), None, None
+        ground, origin = geometry.ground, geometry.origin
+        terrain = with_earthworks(geometry.earthworks, ground.heights, origin) if ground else None
         cells, facets = place_blocks(geometry, terrain, catalogue)
     facets = with_ground_zones(geometry, facets, catalogue)
     cells, facets, zones = weather(geometry, terrain, cells, facets, catalogue)

@@ -1,8 +1,9 @@
 """Running cases in one process."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from scenarios.analyses.case import Case, Means
+from scenarios.build.slide import dig_slide
 from scenarios.build.slope import build_slope
 from scenarios.errors import InputError
 from scenarios.execution.cache import RunCache
@@ -13,7 +14,7 @@ from scenarios.store import R
 class Runner:
     def __init__(self) -> None:
         # A sweep's runs share one slope, and a runout has another.
-        self.slope = lru_cache(maxsize=2)(build_slope)
+        self.slope = lru_cache(maxsize=2)(partial(build_slope, dug=lru_cache(maxsize=1)(dig_slide)))
 
     def attempt(self, case: Case[R], threads: int, cache: RunCache | None = None) -> R | Failure:
         """For one of many: whatever goes wrong becomes its failure."""

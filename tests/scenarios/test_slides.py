@@ -15,7 +15,11 @@ from dem.geometry.atlas import plumb
 from dem.geometry.turns import placed_vertices
 from rockbridge import InputError
 from scenarios.analyses.scene import scene_arrays
+from scenarios.build.slope import build_slope
+from scenarios.execution.runner import Runner
+from scenarios.load import load_scenario
 from scenarios.orientation import upward_normal
+from scenarios.site import Resolution, resolve
 
 TAN_30 = np.tan(np.radians(30))
 CUT = {"dip_direction_deg": 180, "face_dip_deg": 60, "bench_height_m": 20}
@@ -308,3 +312,12 @@ def test_earthwork_and_ground_zone_on_a_survey(tmp_path):
 def test_refusals(changes, message):
     with pytest.raises(InputError, match=message):
         built(tables(**changes))[0]
+
+
+def test_cuts_that_share_their_ground_are_those_that_are_built_alone():
+    site, shared = resolve(load_scenario("quarry-wedge", ["zone=[{to_depth_m=3}]"])), Runner()
+    for geometry in (site.geometry, site.at(Resolution(120, 1)).geometry, site.runout_geometry):
+        one, other = shared.slope(geometry), build_slope(geometry)
+        assert one.catalogue == other.catalogue
+        tables = [(*slope.model.shapes, *slope.facets) for slope in (one, other)]
+        assert all(map(np.array_equal, *tables))

@@ -16,7 +16,8 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     from viz.scene.stage import Stage
 
-    view = View(Results(Path(job["path"])), Look(**job["look"]))
+    look = Look(**job["look"])
+    view = View(Results(Path(job["path"]), "fos" if look.failure else None), look)
     stage = Stage(view, window=job["frames"] is None)
     if job["frames"] is None:
         stage.add_controls()

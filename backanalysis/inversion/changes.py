@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-from backanalysis.inversion.results import ANSWERS, EarlierAnswer, InvertResult, Outlook
+from backanalysis.inversion.results import ANSWERS, EarlierAnswer, InvertResult, chance_in_words
 from scenarios.folder import Folder
 
 ANSWERS_FILE = "answers.json"
@@ -54,7 +54,8 @@ def _changes(then: EarlierAnswer, now: EarlierAnswer) -> Iterator[str]:
     if then.verdict == now.verdict:
         yield f"{since}, the verdict is unchanged."
     else:
-        yield f"{since}, the verdict has CHANGED from {then.verdict} to {now.verdict}."
+        was, becomes = (f"'{one.verdict.replace('_', ' ')}'" for one in (then, now))
+        yield f"{since}, the verdict has CHANGED from {was} to {becomes}."
     if then.alarm != now.alarm:
         yield "An alarm is NEW." if now.alarm else "The alarm that stood then has ended."
     for key in ("persistence", "fos", "fos_now"):
@@ -62,11 +63,11 @@ def _changes(then: EarlierAnswer, now: EarlierAnswer) -> Iterator[str]:
             label, _, form = ANSWERS[key]
             place = "within" if old.low <= new.median <= old.high else "OUTSIDE"
             moved = f"from {old.median:{form}} to {new.median:{form}}"
-            yield f"{label}: {moved}, which is {place} the earlier interval."
-    before, after = (
-        Outlook(days=1, probability_of_collapse=one.probability_of_collapse, stations={}).chance
-        for one in (then, now)
-    )
+            judged = f", which is {place} the earlier interval" * (
+                key != "fos_now"
+            )  # the weather's
+            yield f"{label}: {moved}{judged}."
+    before, after = (chance_in_words(one.probability_of_collapse) for one in (then, now))
     if (before, then.outlook_days) != (after, now.outlook_days):
         was = before + f" in {then.outlook_days} days" * (then.outlook_days != now.outlook_days)
         yield f"Probability of collapse in {now.outlook_days} days: from {was} to {after}."

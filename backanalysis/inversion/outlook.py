@@ -36,12 +36,18 @@ class Prospect:
     alerts: tuple[Alert, ...] = ()  # the failure warning at each station
 
     def timelines(self, curve: Curve, rng: np.random.Generator) -> list[Timeline]:
-        return futures(self.water, int(np.ceil(curve.days[-1])) + self.days, WEATHERS, rng)
+        known, last_day = self._known(curve), int(np.ceil(curve.days[-1]))
+        return futures(known, last_day + self.days, WEATHERS, rng)
+
+    def _known(self, curve: Curve) -> Timeline:
+        """Rain that only stands in for missing days has no storms, so it is no forecast."""
+        water = self.water
+        return water.until(max(water.days - water.unread_days, int(np.ceil(curve.days[-1]))))
 
     def kind(self, curve: Curve) -> Literal["given", "ensemble", "constant"]:
         if not self.water.varies:
             return "constant"
-        return "given" if self.water.days >= curve.days[-1] + self.days else "ensemble"
+        return "given" if self._known(curve).days >= curve.days[-1] + self.days else "ensemble"
 
 
 def of_moving_slope(

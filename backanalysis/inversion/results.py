@@ -118,6 +118,13 @@ class Threshold(Data):
         return ["already", *found[1:]] if self.already_moving else found
 
 
+def chance_in_words(share: float | None) -> str:
+    """Sampling cannot show that a thing is impossible, or certain."""
+    if share is None:
+        return "unknown"
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
 class Outlook(Data):
     days: int  # after the last reading
     probability_of_collapse: float | None  # None if neither the model nor the warning can say
@@ -131,10 +138,7 @@ class Outlook(Data):
 
     @property
     def chance(self) -> str:
-        """Sampling cannot show that a thing is impossible, or certain."""
-        if (share := self.probability_of_collapse) is None:
-            return "unknown"
-        return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+        return chance_in_words(self.probability_of_collapse)
 
     def lines(self) -> Iterator[str]:
         water = {"given": ", in the water given", "ensemble": ", over likely weather"}

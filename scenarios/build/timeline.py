@@ -53,6 +53,7 @@ class Timeline:
     earlier_levels_m: tuple[float, ...] = ()  # before the start, which the joints remember
     notes: tuple[str, ...] = field(default=(), compare=False)
     zone: str | None = field(default=None, compare=False)  # of the site's tables, if they name one
+    unread_days: int = field(default=0, compare=False)  # at its end, whose rain is only the usual
     as_of: datetime.datetime | None = field(default=None, compare=False)  # of a replay
 
     @property
@@ -114,7 +115,8 @@ class Timeline:
         if (more := later.days - self.days) <= 0 or later.start != self.start:
             return self
         rain_mm = np.zeros(more) if later.rain_mm is None else later.rain_mm[-more:]
-        return self.extended(rain_mm, later.gauge_m[-more:], later.level_m[-more:])
+        whole = self.extended(rain_mm, later.gauge_m[-more:], later.level_m[-more:])
+        return replace(whole, unread_days=later.unread_days)
 
     def until(self, day: int) -> Timeline:
         rain_mm = self.rain_mm
@@ -319,4 +321,5 @@ def _with_rain(timeline: Timeline, gauges: list[pd.Series]) -> Timeline:
         rain[~known & (months == month)] = rain[like if like.sum() >= 10 else known].mean()
     if missing:
         notes += (f"{missing} days without a rain reading were given their month's mean",)
-    return replace(timeline, rain_mm=rain[min(known.argmax(), SPIN_UP_DAYS) :], notes=notes)
+    rain = rain[min(known.argmax(), SPIN_UP_DAYS) :]
+    return replace(timeline, rain_mm=rain, notes=notes, unread_days=int(known[::-1].argmax()))

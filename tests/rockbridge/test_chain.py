@@ -193,6 +193,12 @@ def test_the_outlook_holds_the_later_readings_when_it_is_told_the_rain(site, ana
     assert (band["high"] - band["low"]).iloc[-1] < (wide["high"] - wide["low"]).iloc[-1]
 
 
+def test_a_calendar_that_outruns_the_rain_does_not_pass_the_usual_rain_for_given(site, analysis):
+    options = {"set": ["what_if=[]", "calendar.end=2021-10-10"], "out": site / "out", "workers": 1}
+    found = rockbridge.invert(site / "slab.toml", site / "noisy.csv", **options)
+    assert found["outlook"]["water"] == "ensemble"
+
+
 def test_the_engine_bears_out_the_storm_that_is_said_to_fell_the_slope(site, analysis):
     (storm,) = (one for one in analysis["outlook"]["thresholds"] if one["days"] == 1)
     assert 0 <= storm["collapse_possible"] < storm["collapse_likely"]

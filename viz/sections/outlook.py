@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from backanalysis.inversion.results import InvertResult, Outlook, Threshold
+from backanalysis.inversion.results import InvertResult, Outlook, Threshold, chance_in_words
 from viz.figures.outlook import outlook_figure
 from viz.results import Results
 from viz.sections.headline.monitored import POSSIBLE, overruled
@@ -29,7 +29,7 @@ def parts(results: Results) -> Iterator[Part]:
 
 def chance(share: float | None) -> Worded:
     """In the words of the first screen."""
-    return Worded(share, Outlook(days=0, probability_of_collapse=share, stations={}).chance)
+    return Worded(share, chance_in_words(share))
 
 
 def _collapse(found: InvertResult, outlook: Outlook) -> Iterator[Part]:

@@ -18,7 +18,6 @@ SOURCES = {  # of the variance of the JPR
     "rate_effect": "The shape of the creep law",
     "fast_strength": "The strength that speed can add",
     "datum": "The piezometer's datum",
-    "wander": "Strength that wanders through time",
 }
 
 

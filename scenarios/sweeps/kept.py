@@ -32,11 +32,12 @@ def kept_sweep(path: Path, site: Site) -> SweepResult | None:
     end, _, digest = sweep.slope_digest.partition(" ")
     if not end or end >= str(site.timeline.dates[-1]):
         return None
+    if digest != _digest(site, date.fromisoformat(end)):
+        return None
     heads_m = [one for key, one in sweep.arrays.items() if key.endswith("/head_m")]
     then_m = max(heads_m, key=len, default=np.zeros(0))
     now_m = site.timeline.head_m()[: len(then_m)]
-    same_water = np.allclose(then_m, now_m, rtol=0, atol=SAME_HEAD * np.max(then_m, initial=0))
-    if digest != _digest(site, date.fromisoformat(end)) or not same_water:
+    if not np.allclose(then_m, now_m, rtol=0, atol=SAME_HEAD * then_m.max(initial=0)):
         return None
     # Those of the earlier analysis are no longer true, and each case keeps its own warnings.
     return sweep.but(calendar_end=end, reused=sweep.runs, alarms=(), warnings=(), notes=())

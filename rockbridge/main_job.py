@@ -53,11 +53,12 @@ class MainJob:
         work.site.require_dates()
         alerts, said = watch_stations(self.record, now)
         self.alarmed = [name for name, alert in alerts.items() if alert.failure]
-        water = work.site.timeline
-        if options.get("future_rows"):
-            work.site = work.site.changed({}, replace(water, as_of=None))  # for the later blasts
-            water = work.site.timeline_ahead(record)
-        self.prospect = Prospect(work.scenario.outlook.days, water, tuple(alerts.values()))
+        if options.get("future_rows"):  # so that the later rows of the blasts' log count too
+            work.site = work.site.changed({}, replace(work.site.timeline, as_of=None))
+            water = work.site.timeline_ahead(record, None)
+        else:  # rain is often newer than the last survey
+            water = work.site.timeline_ahead(self.record, now)
+        self.prospect = Prospect(work.scenario.outlook.days, water, alerts)
         work.executor.said += said
         for alarm in (caveat for caveat in said if caveat.weight == "alarm"):
             say(str(alarm))  # now, since the rest takes minutes and may fail

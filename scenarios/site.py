@@ -67,9 +67,9 @@ class Site:
         water = self._scenario.water
         return tuple(key for key in Hydrology._fields if getattr(water, key, None) is not None)
 
-    def timeline_ahead(self, readings: Record) -> Timeline:
-        """As far as the records of water go, however long after the calendar."""
-        later = resolve_timeline(self._scenario, readings, None, self._memo, ahead=True)
+    def timeline_ahead(self, readings: Record, until: datetime.datetime | None) -> Timeline:
+        """As far as the records of water go by that moment, however long after the calendar."""
+        later = resolve_timeline(self._scenario, readings, until, self._memo, ahead=True)
         return self.timeline.joined(later)
 
     @cached_property

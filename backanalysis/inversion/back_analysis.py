@@ -11,6 +11,7 @@ from backanalysis.inversion.inference import Inference, infer
 from backanalysis.inversion.observations import Observations
 from backanalysis.inversion.predictions import try_doing_nothing, try_what_ifs
 from backanalysis.inversion.results import InvertResult, Outlook
+from backanalysis.inversion.verdict import leap
 from scenarios.errors import SettingError
 from scenarios.execution.executor import Executor
 from scenarios.results import Caveat, caveats
@@ -51,6 +52,7 @@ def back_analyse(
     """
     executor.said += _doomed(site, seen, sweep)
     found = heeding(infer(calibrate(site, model, executor), seen, executor), executor.caveats)
+    prospect = replace(prospect, leapt=bool(leap(found.curve)))
     ahead = outlook_of(found, seen, prospect, np.random.default_rng(site.controls.seed))
     found = heeding(replace(found, result=found.result.but(outlook=ahead)), _danger(ahead))
     result, names = found.result.noting(_danger(ahead)), [one.name for one in site.stations]
@@ -84,6 +86,8 @@ def back_analyse(
         said.append(
             "no what-if is run under an alarm, as the model would take the slope for steady"
         )
+    elif site.controls.what_if and not result.comparison:
+        said.append("no what-if is run, as that needs a slope that the readings have identified")
     said += [
         f"what if '{t.name}': it collapses in {t.chance}"
         for t in (*result.doing_nothing, *result.what_if)
@@ -131,7 +135,7 @@ def heeding(found: Inference, known_caveats: list[Caveat]) -> Inference:
     """Under an alarm, no verdict says that the slope is still, or that all is explained."""
     result = found.result.noting(one for one in known_caveats if one.weight == "alarm")
     if result.alarms and result.verdict == "identified":
-        result = result.but(reason=OVERRULED, advice="")
+        result = result.but(reason=OVERRULED, advice="", meaning="")
     found = replace(found, result=result)
     if result.alarms and result.verdict == "upper_bound_only":
         refused = found.refused("The fitted stations hardly move, which the alarm contradicts.")

@@ -12,6 +12,7 @@ from scenarios.arrays import Array
 from scenarios.build.timeline import Timeline
 
 DRAWS, HINDCAST_DRAWS = 2000, 64
+RELAPSING, RELAPSE_DAYS = 0.2, 20.0  # a share of the futures, and how soon
 FREEDOM = 6.0  # degrees: a sum of many surprises has lighter tails than one
 
 
@@ -29,8 +30,9 @@ def carry_on(
     now = posterior.slopes.but(persistence=posterior.steady_persistence())[picks]
     errors, length = now.errors, timelines[0].days - int(curve.days[-1])
     start = followed.wander[-1, picks] + followed.wander_sd[-1, picks] * rng.normal(size=DRAWS)
-    strays = strayings(errors, start, length, rng)
-    moved_mm, collapse_days = run_on(posterior.problem, now, timelines, days, *strays)
+    wander, paces = strayings(errors, start, length, rng)
+    wander -= np.outer(np.expm1(-np.arange(length) / RELAPSE_DAYS), relapses(posterior, rng)[picks])
+    moved_mm, collapse_days = run_on(posterior.problem, now, timelines, days, wander, paces)
     read_mm = followed.slip_mm[0, picks] + curve.movement_mm[-1] - curve.movement_mm[0]
     moved_mm += followed.slip_mm[-1, picks] - read_mm
     ahead = np.arange(1, days + 1)[:, None]
@@ -41,6 +43,17 @@ def carry_on(
     variance += (followed.slip_sd_mm[picks] * (1 - stays / 2)) ** 2
     variance += errors.stray_mm**2 * ahead / MONTH_DAYS
     return Futures(moved_mm + np.sqrt(variance) * rng.standard_t(FREEDOM, DRAWS), collapse_days)
+
+
+def relapses(posterior: Posterior, rng: np.random.Generator) -> Array:
+    """What each slope's JPR may get back of all that it seems to have lost.
+
+    A real slope that has rested through wet years can start again. Its rest may have had a cause
+    that the model lacks, which the fit then took for hardening.
+    """
+    gained = (posterior.slopes.law.persistence - posterior.persistence()).clip(0)
+    relapsing = rng.random(len(gained)) < RELAPSING
+    return np.asarray(gained * relapsing * np.sqrt(rng.random(len(gained))))
 
 
 def run_on(

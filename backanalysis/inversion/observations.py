@@ -17,6 +17,7 @@ from scenarios.results.check import CheckResult
 from scenarios.site import Site
 
 LEAST_READINGS = 3
+END_READINGS = 5  # more would hide a surge that has just begun
 OUTSIDE_MM = 20.0
 
 
@@ -110,5 +111,5 @@ def _net_mm(record: Record, name: str, read: Array, moved_mm: Array, direction: 
     if set(vector_columns(name)) <= set(record.table):
         surveyed = record.table[vector_columns(name)].to_numpy()[read]
         vectors = np.where(np.isfinite(surveyed), surveyed, vectors)
-    ends = max(len(vectors) // 10, 1)
+    ends = min(max(len(vectors) // 10, 1), END_READINGS)
     return np.asarray(np.median(vectors[-ends:], axis=0) - np.median(vectors[:ends], axis=0))

@@ -1,6 +1,6 @@
 """Each station's movement over the coming days, and the probability of collapse within them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +25,8 @@ from scenarios.results import TAIL
 WEATHERS, FEWEST_STANDING = 100, 20
 # Assumed. In the real records most warnings ended in a collapse, but some came and went.
 WARNINGS_TRUE = 0.7
+LEAPS_TRUE = 0.1  # assumed too: a leap is more often a surge or a bad reading
+SURGE_DAYS = 15.0  # in which a surge that does not end in collapse dies down
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Prospect:
 
     days: int
     water: Timeline  # from the calendar's start, as far as it is known
-    alerts: tuple[Alert, ...] = ()  # the failure warning at each station
+    alerts: Mapping[str, Alert]  # the failure warning at each station
+    leapt: bool = False  # the fitted stations have, in their last reading
 
     def timelines(self, curve: Curve, rng: np.random.Generator) -> list[Timeline]:
         known, last_day = self._known(curve), int(np.ceil(curve.days[-1]))
@@ -43,6 +46,25 @@ class Prospect:
         """Rain that only stands in for missing days has no storms, so it is no forecast."""
         water = self.water
         return water.until(max(water.days - water.unread_days, int(np.ceil(curve.days[-1]))))
+
+    def chance_by_warning(self, days: int) -> float | None:
+        """Of the station that is nearest to failure. None if nothing warns of it."""
+        chances = [_chance_of(alert, days) for alert in self.alerts.values() if alert.failure]
+        leapt = self.leapt or any(alert.leapt for alert in self.alerts.values())
+        return max([*chances, *[LEAPS_TRUE] * leapt], default=None)
+
+    def surge_mm_day(self, name: str, series: Series, still: bool) -> float:
+        """A station's last speed, if it has done what the model cannot have followed."""
+        alert = next(
+            (one for key, one in self.alerts.items() if key.casefold() == name.casefold()), None
+        )
+        if self.leapt or (alert and alert.leapt):
+            return float(np.diff(series.movement_mm[-2:])[0] / max(np.diff(series.days[-2:])[0], 1))
+        return (
+            alert.velocity_mm_day
+            if alert and (alert.failure or (still and alert.speeding_up))
+            else 0.0
+        )
 
     def kind(self, curve: Curve) -> Literal["given", "ensemble", "constant"]:
         if not self.water.varies:
@@ -54,18 +76,23 @@ def of_moving_slope(
     posterior: Posterior, series: Mapping[str, Series], prospect: Prospect, rng: np.random.Generator
 ) -> Outlook:
     curve = posterior.problem.curve
-    ahead = carry_on(posterior, prospect.timelines(curve, rng), prospect.days, rng)
-    median_mm = _band(ahead.moved_mm, ahead.collapse_days)[1]
-    blended = blend(posterior, median_mm)
+    timelines = prospect.timelines(curve, rng)
+    ahead = carry_on(posterior, timelines, prospect.days, rng)
+    _, median_mm, high_mm = _band(ahead.moved_mm, ahead.collapse_days)
+    by_weather_mm = ahead.moved_mm.reshape(prospect.days, len(timelines), -1)
+    doubt_mm = np.median(np.subtract(*np.quantile(by_weather_mm, [0.75, 0.25], axis=2)), axis=1) / 2
+    blended = blend(posterior, median_mm, doubt_mm)
     # The band holds the model's own futures as well as the same ones round the blend.
-    floor_mm = np.minimum(ahead.moved_mm, 0)
-    shifted_mm = np.maximum(ahead.moved_mm + (blended.moved_mm - median_mm)[:, None], floor_mm)
-    low, _, high = _band(np.c_[ahead.moved_mm, shifted_mm], np.tile(ahead.collapse_days, 2))
-    band_mm = np.array(
-        [np.minimum(low, blended.moved_mm), blended.moved_mm, np.maximum(high, blended.moved_mm)]
+    floor_mm, central_mm = np.minimum(ahead.moved_mm, 0), blended.central_mm
+    shifted_mm = np.maximum(ahead.moved_mm + (central_mm - median_mm)[:, None], floor_mm)
+    low_mm = _band(np.c_[ahead.moved_mm, shifted_mm], np.tile(ahead.collapse_days, 2))[0]
+    high_mm = high_mm + np.maximum(blended.moved_mm - median_mm, 0)
+    band_mm = np.array([np.minimum(low_mm, central_mm), central_mm, high_mm])
+    found = _outlook(posterior.problem, series, prospect, ahead, band_mm, still=False)
+    return found.but(
+        model_weight=blended.model_weight,
+        thresholds=list(thresholds(posterior, prospect.days, rng)),
     )
-    found = _outlook(posterior.problem, series, prospect, ahead, band_mm)
-    return found.but(model_weight=blended.model_weight, thresholds=list(thresholds(posterior)))
 
 
 def of_still_slope(
@@ -83,27 +110,26 @@ def of_still_slope(
     level_mm = curve.coarse(5)[0].movement_mm[-1] - curve.movement_mm[-1]
     scatter_mm = max(curve.noise_mm, float(curve.read.movement_mm.std()))
     moved_mm = level_mm + ahead.moved_mm + scatter_mm * rng.normal(size=len(slopes))
-    return _outlook(problem, series, prospect, ahead, _band(moved_mm, ahead.collapse_days))
+    return _outlook(
+        problem, series, prospect, ahead, _band(moved_mm, ahead.collapse_days), still=True
+    )
 
 
 def by_warning_alone(prospect: Prospect) -> Outlook:
     """For readings that the model cannot follow."""
-    chance = chance_by_warning(prospect.alerts, prospect.days)
+    chance = prospect.chance_by_warning(prospect.days)
     found = Outlook(days=prospect.days, probability_of_collapse=chance, stations={})
     return found.but(probability_by_warning=chance)
 
 
-def chance_by_warning(alerts: Iterable[Alert], days: int) -> float | None:
-    """Of the station that is nearest to failure, by the range of dates that its warning gives."""
-    chances = []
-    for alert in alerts:
-        if dates := alert.failure:
-            last = alert.judged_mm.index[-1]
-            left = [(dates[end] - last) / pd.Timedelta(days=1) for end in ("low", "median", "high")]
-            logs = np.log1p(np.maximum([*left, 10 * left[-1] + 1], 0))
-            shares = TOO_LATE, 0.5, 1 - TOO_EARLY, 1.0
-            chances.append(WARNINGS_TRUE * float(np.interp(np.log1p(days), logs, shares, left=0)))
-    return max(chances, default=None)
+def _chance_of(alert: Alert, days: int) -> float:
+    """By the range of dates that the warning gives."""
+    dates, last = alert.failure, alert.judged_mm.index[-1]
+    assert dates
+    left = [(dates[end] - last) / pd.Timedelta(days=1) for end in ("low", "median", "high")]
+    logs = np.log1p(np.maximum([*left, 10 * left[-1] + 1], 0))
+    shares = TOO_LATE, 0.5, 1 - TOO_EARLY, 1.0
+    return WARNINGS_TRUE * float(np.interp(np.log1p(days), logs, shares, left=0))
 
 
 def _band(moved_mm: Array, collapse_days: Array) -> Array:
@@ -124,25 +150,29 @@ def _outlook(
     prospect: Prospect,
     ahead: Futures,
     band_mm: Array,
+    still: bool,
 ) -> Outlook:
     curve, days = problem.curve, np.arange(1, prospect.days + 1)
     by_model = np.mean(ahead.collapse_days < days[:, None], axis=1)
-    by_warning = [chance_by_warning(prospect.alerts, day) for day in days.tolist()]
+    by_warning = [prospect.chance_by_warning(day) for day in days.tolist()]
     either = 1 - (1 - by_model) * (1 - np.array([chance or 0 for chance in by_warning]))
     dates = _dates(pd.Timestamp(prospect.water.moment(curve.days[-1])), prospect.days)
+
+    def dated(name: str, station: Series) -> list[DatedEstimate]:
+        found_mm = _at_station(curve, station, band_mm)
+        if (speed := prospect.surge_mm_day(name, station, still)) > 0:
+            # At the least it dies down at once, and at the most it goes on as fast.
+            lasting_days = [0 * days, -SURGE_DAYS * np.expm1(-days / SURGE_DAYS), days]
+            least_mm = station.movement_mm[-1] + speed * np.array(lasting_days)
+            found_mm[1:] = np.maximum(found_mm, least_mm)[1:]
+        rows = zip(dates, *found_mm.tolist(), strict=True)
+        return [DatedEstimate(date=d, low=low, median=mid, high=high) for d, low, mid, high in rows]
+
     return Outlook(
         days=prospect.days,
         probability_of_collapse=either[-1],
         probability_by_day=either.tolist(),
-        stations={
-            name: [
-                DatedEstimate(date=date, low=low, median=median, high=high)
-                for date, (low, median, high) in zip(
-                    dates, _at_station(curve, one, band_mm).T.tolist(), strict=True
-                )
-            ]
-            for name, one in series.items()
-        },
+        stations={name: dated(name, one) for name, one in series.items()},
         water=prospect.kind(curve),
         probability_by_model=by_model[-1],
         probability_by_warning=by_warning[-1],

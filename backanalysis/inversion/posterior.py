@@ -140,7 +140,7 @@ class Posterior:
             placed = problem.place(points[batch])
             followed.append(problem.follow(placed))
             slopes.append(placed.slopes)
-            present = problem.surrogate.as_it_now_is().demand(placed.slopes.hydrology)
+            present = problem.surrogate.at_its_weakest().demand(placed.slopes.hydrology)
             days = present.fos(placed.slopes.law.persistence).argmin(axis=0)
             worst.append([values[days, np.arange(len(days))] for values in present])
             last.append([values[-1] for values in present])

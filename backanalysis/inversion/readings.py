@@ -127,14 +127,11 @@ def _noise_mm(series: Series, usual_mm: float) -> float:
     share = (days[1:-1] - days[:-2]) / (days[2:] - days[:-2])
     off_mm = moved_mm[1:-1] - (1 - share) * moved_mm[:-2] - share * moved_mm[2:]
     noise_mm = 1.4826 * np.median(np.abs(off_mm) / np.sqrt(1 + share**2 + (1 - share) ** 2))
-    # Between readings that are few and far apart, most of that is the slope's own change of pace.
-    return float(
-        np.clip(
-            noise_mm,
-            LEAST_NOISE_MM,
-            np.inf if len(days) > 60 else max(2.5 * USUAL_NOISE_MM, usual_mm),
-        )
-    )
+    # Between readings that are few and far apart, most of that is the slope's own change of pace,
+    # unless they often go backwards.
+    is_noise = len(days) > 60 or np.mean(np.diff(moved_mm) < -noise_mm / 2) > 0.1
+    most_mm = np.inf if is_noise else max(2.5 * USUAL_NOISE_MM, usual_mm)
+    return float(np.clip(noise_mm, LEAST_NOISE_MM, most_mm))
 
 
 def _without_outliers(series: Series, noise_mm: float) -> Series:

@@ -81,6 +81,8 @@ class Fit(Data):
         if self.explained is None:
             return f"The fit is {self.grade}. The record is too short to judge its monthly rates."
         share = f"{max(self.explained, 0):.0%} of the variance of the monthly rates"
+        if self.grade != "poor" and self.explained < 0.3:
+            return f"The fit is {self.grade} for the whole movement, but explains only {share}."
         return (
             f"The fit is {self.grade}: with constant strength and water laws it explains {share}."
         )
@@ -93,6 +95,7 @@ class Threshold(Data):
     days: int  # in which that much rain falls, or the reading or the level is reached
     already_moving: bool
     starts_to_move: float | None  # in half of the posterior's slopes
+    may_move: float | None = None  # in one of ten
     collapse_possible: float | None  # in one of ten
     collapse_likely: float | None  # in half
     tried_up_to: float
@@ -115,6 +118,8 @@ class Threshold(Data):
         found = [
             f"not by {self.tried_up_to:{form}}" if v is None else f"{v:{form}}" for v in values
         ]
+        if self.may_move is not None:
+            found[0] += f" (10%: {self.may_move:{form}})"
         return ["already", *found[1:]] if self.already_moving else found
 
 

@@ -58,10 +58,13 @@ class Surrogate:
         """Another calendar with the same start."""
         return replace(self, timeline=timeline)
 
-    def as_it_now_is(self) -> "Surrogate":
-        """With the changes that have been made, as if they had been there from the start."""
-        made = [day for day in self.changes if day <= self.timeline.days]
-        return replace(self, changes={0: self.changes[max(made)]}) if made else self
+    def at_its_weakest(self, days_ahead: int = 0) -> "Surrogate":
+        """As it now is from the start, or as changes in the days ahead would weaken it."""
+        today = self.timeline.days
+        made = [day for day in self.changes if day <= today]
+        days = [*sorted(made)[-1:], *(day for day in self.changes if 0 < day - today <= days_ahead)]
+        worst = min((self.changes[day] for day in days), key=lambda one: one[0], default=None)
+        return self if worst is None else replace(self, changes={0: worst})
 
     def demand(self, laws: Hydrology) -> Demand:
         timeline = self.timeline

@@ -1,40 +1,56 @@
 """The rain, the head or the level at which the slope starts to move, and at which it collapses."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
+from backanalysis.inversion.futures import relapses
 from backanalysis.inversion.posterior import Posterior
 from backanalysis.inversion.results import Threshold
+from backanalysis.inversion.surrogate import RUNAWAY_MM_DAY
 from scenarios.arrays import Array
 from scenarios.build.timeline import Timeline
 
-SLOPES = 192
+SLOPES = 256
 STORM_DAYS, LEVEL_DAYS, AFTERMATH_DAYS = (1, 7, 30), 30, 60  # rain can take that long to arrive
 STORMS_MM = np.append(0, np.geomspace(10, 1000, 15))
 POSSIBLE, LIKELY = 0.1, 0.5
 Driver = Literal["rain", "piezometer", "rising_level", "falling_level"]
 
 
-def thresholds(posterior: Posterior) -> Iterator[Threshold]:
-    """From the state at the last reading, each with the other drivers at rest."""
-    surrogate = posterior.problem.surrogate.as_it_now_is()
+def thresholds(posterior: Posterior, days: int, rng: np.random.Generator) -> Iterator[Threshold]:
+    """From the state at the last reading, each with the other drivers at rest.
+
+    Works that are dated within these days count from the start, if they weaken the slope.
+    """
+    surrogate = posterior.problem.surrogate.at_its_weakest(days)
     now, onset = surrogate.timeline, surrogate.response.onset_fos
-    slopes, persistence = posterior.slopes[:SLOPES], posterior.persistence()[:SLOPES]
+    slopes, wander = (
+        posterior.slopes.but(persistence=posterior.steady_persistence())[:SLOPES],
+        (posterior.wander() + relapses(posterior, rng))[:SLOPES],
+    )
     moving = bool(np.median(posterior.last.fos(posterior.persistence())) < onset)
+    runaway_mm_day = max(RUNAWAY_MM_DAY, 3 * posterior.problem.curve.fastest_mm_day)
+
+    def shares(timeline: Timeline) -> tuple[float, float]:
+        """Of the slopes: those that move, and those that collapse."""
+        demand, length = surrogate.on(timeline).demand(slopes.hydrology), timeline.days - now.days
+        least = demand.since(now.days).fos(slopes.law.persistence + wander).min(axis=0)
+        given = now.days, np.tile(wander, (length, 1)), None, runaway_mm_day, demand
+        collapse_day = surrogate.histories(slopes, *given).collapse_day
+        return float(np.mean(least < onset)), float(np.isfinite(collapse_day).mean())
 
     def found(
         driver: Driver, days: int, ladder: Array, to: Callable[[float], Timeline]
     ) -> Threshold:
-        demands = (surrogate.on(to(value)).demand(slopes.hydrology) for value in ladder)
-        least = np.array([one.since(now.days).fos(persistence).min(axis=0) for one in demands])
-        moves = (least < onset).mean(axis=1)
-        falls = (least * (1 + slopes.law.fast_strength_gain) < onset).mean(axis=1)
+        moves, falls = np.transpose([shares(to(value)) for value in ladder])
         return Threshold(
             driver=driver,
             days=days,
             already_moving=moving,
+            may_move=first_reaching(ladder, moves, POSSIBLE),
             starts_to_move=first_reaching(ladder, moves, LIKELY),
             collapse_possible=first_reaching(ladder, falls, POSSIBLE),
             collapse_likely=first_reaching(ladder, falls, LIKELY),
@@ -47,8 +63,8 @@ def thresholds(posterior: Posterior) -> Iterator[Threshold]:
         gauges_m, levels_m = now.gauge_m[-1] + gauge_m * shares, now.level_m[-1] + level_m * shares
         return now.extended(np.diff(rain_mm * shares, prepend=0), gauges_m, levels_m)
 
-    for days in STORM_DAYS * (now.rain_mm is not None):
-        yield found("rain", days, STORMS_MM, lambda mm, days=days: after(days, rain_mm=mm))  # type: ignore[misc]
+    for span in STORM_DAYS * (now.rain_mm is not None):
+        yield found("rain", span, STORMS_MM, partial(after, span))
     if now.has_piezometer:
         read_m, top_m = now.gauge_m[-1], now.gauge_m.max() + surrogate.table.thickness_m / 2
         ladder = np.linspace(read_m, top_m, 25)

@@ -34,6 +34,10 @@ def judge(curve: Curve, nets_mm: dict[str, Array], direction: Array, has_blasts:
         return misfit(astray)
     (_, moved_mm), error_mm = curve.coarse(POINTS)
     net_mm, still_mm = moved_mm[-1] - moved_mm[0], still_within_mm(curve)
+    # The last of those means would hide a slope that has just woken.
+    lately_mm = float(np.median(curve.read.movement_mm[-3:]) - moved_mm[0])
+    if lately_mm > max(still_mm, 4 * curve.noise_mm, 3 * moved_mm[:-1].std()):
+        net_mm = max(net_mm, lately_mm)
     if net_mm < -still_mm:
         return misfit(f"The readings move {-net_mm:.0f} mm uphill, which no simulated slope does.")
     back_mm = (np.maximum.accumulate(moved_mm) - moved_mm).max()

@@ -116,9 +116,10 @@ def _left_out(site: Site, stations: dict[str, StationPlace], shots: list[Shot]) 
             yield f"station '{name}' is on no block, so it cannot move"
     days = [site.timeline.day_of(shot.date) for shot in shots if shot.date and site.timeline.days]
     if outside := sum(not 0 <= day < site.timeline.days for day in days):
-        yield f"{outside} blasts lie outside the calendar and are left out"
+        yield f"{outside} blasts lie outside the calendar and are left out, except from an outlook"
     if late := len(site.changes) - len(site.changes_made):
-        yield f"{late} anchors, surcharges or excavations after the calendar are left out"
+        works = f"{late} anchors, surcharges or excavations"
+        yield f"{works} after the calendar are left out, except from an outlook"
 
 
 def _kinematics(

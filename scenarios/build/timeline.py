@@ -24,6 +24,7 @@ Points = tuple[tuple[float, float, float], ...]
 __all__ = ["MAX_DAYS", "Hydrology", "Points", "Timeline", "WorstWater", "days_since"]
 
 MAX_DAYS = 36_525
+MOST_AHEAD = datetime.timedelta(days=731)  # of an outlook
 LONGEST_DAY = 25.01 / 24  # when the clocks go back
 LEVELS = 5  # through the range of a reservoir
 SPIN_UP_DAYS = 730  # of rain before the start, where the record has them
@@ -202,7 +203,7 @@ def resolve_timeline(
         rain_ends = [one.last_valid_index() or one.index[0] for one in gauges]
         ends = [one.index[-1] for key, one in series.items() if key != "rain"]
         ends += [max(rain_ends)] if gauges else []
-        end = min(ends).date() if ends else end
+        end = min(max(min(ends).date(), end), end + MOST_AHEAD) if ends else end
     days = (end - start).days if start and end else 0
     if start and end and not 0 < days <= MAX_DAYS:
         problem = f"{start} to {end} is not between a day and a century. Set both"

@@ -178,6 +178,8 @@ def test_week_after_week_nothing_is_simulated_or_trained_again(site, analysis, r
     for found in (again, job(as_of="2021-08-01")):
         for key in ("persistence", "fos", "fit", "outlook", "earlier", "runout_m"):
             assert found[key] == first[key], key
+    readings.iloc[30:].to_csv(site / "other.csv")  # a logger that keeps only its latest rows
+    assert job(as_of="2021-08-15")["verdict"] == "identified"
 
 
 def test_the_outlook_holds_the_later_readings_when_it_is_told_the_rain(site, analysis, readings):
@@ -228,6 +230,26 @@ def test_the_noise_that_is_typed_in_does_not_decide(site, analysis, noise_mm):
 def test_a_surge_in_the_last_readings_is_an_alarm(site, analysis, readings):
     result = invert(site, readings + 56 * 0.5 ** (240 - np.arange(len(readings)))[:, None])
     assert "ACCELERATING" in str(result["alarms"]) and "act on the alarm" in result["reason"]
+    assert result["outlook"]["probability_of_collapse"] >= 0.1
+    last_mm = readings["P1_mm"].iloc[-1] + 56
+    assert result["outlook"]["stations"]["P1"][-1]["high"] > last_mm + 30 * 20  # as fast as now
+
+
+def test_a_surge_after_a_long_rest_is_not_hidden_by_it(site, analysis, readings):
+    days = np.arange(len(readings))[:, None]
+    moved_mm = np.maximum(days - 233, 0) * 20 - 12 * (days > 100)
+    result = invert(site, readings * 0 + moved_mm + np.random.default_rng(4).normal(0, 1, (241, 2)))
+    assert "uphill" not in result["reason"] and result["verdict"] != "upper_bound_only"
+
+
+def test_a_storm_that_has_fallen_since_the_last_reading_counts(site, analysis, readings):
+    rain = (site / "rain.csv").read_text() + "2021-08-30,900\n2021-08-31,900\n"
+    (site / "storm.csv").write_text(rain)
+    changes = {"what_if": [], "water.rain": str(site / "storm.csv")}
+    job = partial(rockbridge.invert, site / "slab.toml", site / "noisy.csv", set=changes)
+    later, then = (job(out=site / "out", as_of=day) for day in ("2021-09-01", "2021-08-29"))
+    assert later["outlook"]["probability_of_collapse"] > 0.9 and later["alarms"]
+    assert then["outlook"]["probability_of_collapse"] < 0.5 and not then["alarms"]
 
 
 def test_a_still_slope_gets_only_an_upper_bound(site, analysis, readings):
@@ -246,7 +268,7 @@ def test_a_still_slope_gets_only_an_upper_bound(site, analysis, readings):
     ("change", "cause"),
     [
         (lambda table, days: -table, "uphill"),
-        (lambda table, days: table * 0 + 14 * 0.4 ** (240 - days)[:, None], "alarm contradicts"),
+        (lambda table, days: table * 0 + 14 * 0.1 ** (240 - days)[:, None], "alarm contradicts"),
         (lambda table, days: table * [1, 0.1], "not on one sliding mass"),
         (lambda table, days: table * 0 + 60 * np.sin(days / 240 * math.pi)[:, None], "come back"),
         (

@@ -92,7 +92,14 @@ ALARM = {"alarms": ["P1 leaps"]}
     ("verdict", "chance", "more", "colour", "said", "action"),
     [
         ("identified", 0.03, {}, "danger", "1.040 now and 0.960 at the highest", "piezometer"),
-        ("identified", 0.0, ABOVE_ONE, "caution", "within 30 days is under 1%", "Keep people"),
+        (
+            "identified",
+            0.0,
+            ABOVE_ONE,
+            "caution",
+            "within 30 days is under 1%",
+            "nears a threshold",
+        ),
         ("identified", 0.2, ABOVE_ONE, "danger", "within 30 days is 20%", "at once"),
         ("identified", None, ABOVE_ONE, "caution", "within 30 days is unknown", "Keep people"),
         ("identified", 0.0, POOR, "danger", "fit to the readings is poor", "Keep people"),

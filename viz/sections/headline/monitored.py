@@ -42,9 +42,13 @@ def sentences(results: Results, found: InvertResult) -> tuple[Sentence, Sentence
         level = "danger" if min(fos.low, (found.fos_now or fos).low) < 1 or falls else "caution"
         unknown = max(shares := found.variance_shares, key=shares.__getitem__, default="")
         steps = [clear, TO_MEASURE.get(unknown, GO_ON)]
+        if _is_resting(found) and not falls:
+            level, steps[0] = "caution", f"if the water nears a threshold of the outlook, {clear}"
     elif found.verdict == "upper_bound_only":
         state = f"the readings show no slip, which does not prove the slope safe{_collapse(found)}"
         level = "caution" if found.warnings or share >= SLIGHT else "quiet"
+        if any("ccelerating" in warning for warning in found.warnings):
+            state = f"the slope has hardly moved, but it is speeding up{_collapse(found)}"
         steps = [*["heed the warnings below"] * bool(found.warnings), GO_ON]
     else:
         state = f"the model cannot explain the readings, so failure may be near{_collapse(found)}"
@@ -56,6 +60,16 @@ def sentences(results: Results, found: InvertResult) -> tuple[Sentence, Sentence
         level = "danger" if level == "danger" else "caution"
         steps = [clear, "read the stations again now"]
     return state_on(read.last_fitted if read else None, level, state), to_do(level, *steps)
+
+
+def _is_resting(found: InvertResult) -> bool:
+    """With nothing in the days ahead, or in the model's fit, to doubt that by."""
+    outlook, now = found.outlook, found.fos_now
+    if not (outlook and outlook.thresholds and now and found.fit) or found.fit.grade == "poor":
+        return False
+    accelerating = any("ccelerating" in warning for warning in found.warnings)
+    share = outlook.probability_of_collapse
+    return now.low > 1 and share is not None and share < SLIGHT and not accelerating
 
 
 def _factors(highest: Estimate, now: Estimate | None, when: str) -> str:

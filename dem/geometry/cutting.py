@@ -22,6 +22,7 @@ from dem.kernels.vec import Array
 from dem.materials import LATER
 
 SAMPLES_PER_BLOCK = 40
+MANY_BLOCKS = 200_000  # from here memory is short, so the count is met more closely
 LEAST_VOLUME = 0.3  # of the mean block's: no cut leaves less
 CRUMB = 0.005  # of the mean block's volume: a whole pit with less rock stays empty
 CHIP = 0.2  # of the mean block's volume
@@ -152,16 +153,17 @@ def _divided_into(
     rank = max(len(densities_per_m), 1)
     scale = (densities_per_m.prod() * volume_m3 ** (rank / 3) / blocks) ** (1 / rank)
     best: tuple[float, list[Division], float] = (math.inf, [], 1.0)
+    # A few too many is better than too few, for a count that was chosen as enough.
+    spare = 0.03 if blocks < MANY_BLOCKS else 0.01
     for _ in range(6):
         scale = max(scale, finest_scale)
         count = sum(map(len, tried := divisions(_shared_out(sets, scale))))
-        # A few too many is better than too few, for a count that was chosen as enough.
-        miss = abs(count / blocks - 1.03)
+        miss = abs(count / blocks - (1 + spare))
         best = min(best, (miss, tried, scale), key=lambda one: one[0])
         del tried  # each holds a copy of all the points
-        if miss < 0.03 or not sets or (scale == finest_scale and count < blocks):
+        if miss < spare or not sets or (scale == finest_scale and count < blocks):
             break
-        scale *= (count / (1.03 * blocks)) ** (1 / rank)
+        scale *= (count / ((1 + spare) * blocks)) ** (1 / rank)
     return best[1], _shared_out(sets, best[2])
 
 

@@ -59,9 +59,7 @@ def release(
 
     dry = wet = second_opinion(slope, solver).bishop or 0.0
     for loads in wettings:
-        solver.set_loads(loads)
-        wet = min(wet, second_opinion(slope, solver).bishop or 0.0)
-    solver.set_loads(np.zeros((slope.model.blocks, 6)))
+        wet = min(wet, second_opinion(slope, solver, loads).bishop or 0.0)
     water_share = max(wet / dry, WETTEST) if 0 < dry < MOST else 1.0
     factor, held = dry * water_share, way.is_held(way.columns.base_m[:1])[0]
     if factor < GOES and not held:

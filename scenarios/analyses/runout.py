@@ -108,6 +108,7 @@ class RunoutCase(Case[RunoutResult]):
         )
         let_go = release(slope, solver, wettings, partial(run, duration_s=TRIAL_S))
         del wettings
+        hand_back(slope.model.blocks)
         if solver.steps:  # the trial has used it up, and a copy would have doubled the memory
             del solver
             solver = fresh()

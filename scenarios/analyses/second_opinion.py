@@ -13,6 +13,7 @@ from dem.solver import Solver
 from dem.stages.columns import LoadedColumns, Restraint
 from dem.stages.hand_check import limit_equilibrium
 from dem.stages.safety import Bracket
+from scenarios.arrays import Array
 from scenarios.build.exits import Exit
 from scenarios.build.slope import Slope
 
@@ -37,12 +38,15 @@ def by_hand(slope: Slope, solver: Solver) -> float | None:
     return limit_equilibrium(joints.only(based), solver.materials, load_n.sum(axis=0))
 
 
-def second_opinion(slope: Slope, solver: Solver) -> Opinion:
-    """`solver` has the loads, the strengths and the blocks that are left."""
+def second_opinion(slope: Slope, solver: Solver, more_loads: Array | float = 0.0) -> Opinion:
+    """`solver` has the loads, the strengths and the blocks that are left.
+
+    `more_loads` act too, on a slide that is cut from a terrain.
+    """
     model, way = slope.model, slope.exit
     if way is None:
         return Opinion(by_hand(slope, solver))
-    loaded, restraint = _loaded(slope, way, solver), None
+    loaded, restraint = _loaded(slope, way, solver, solver.loads + more_loads), None
     if len(way.obstacles.height_m):
         kinds = slope.catalogue.kinds
         inner = [
@@ -72,7 +76,7 @@ def second_opinion(slope: Slope, solver: Solver) -> Opinion:
     return opinion_of(min(loaded, parted, key=LoadedColumns.bishop))
 
 
-def _loaded(slope: Slope, way: Exit, solver: Solver) -> LoadedColumns:
+def _loaded(slope: Slope, way: Exit, solver: Solver, loads: Array) -> LoadedColumns:
     from scipy.spatial import KDTree
 
     model, columns, up = slope.model, way.columns, np.array([0.0, 0.0, 1.0])
@@ -81,7 +85,7 @@ def _loaded(slope: Slope, way: Exit, solver: Solver) -> LoadedColumns:
     inside_m = columns.base_m + np.multiply.outer(np.outer(DEPTHS, columns.height_m), up)
     blocks = np.flatnonzero(counted)[KDTree(centres_m[counted]).query(inside_m)[1]]
     volume_m3 = columns.volume_m3 / len(DEPTHS) * present[blocks]
-    loads = solver.loads * (present & counted)[:, None]
+    loads = loads * (present & counted)[:, None]
     shares = volume_m3 / (np.bincount(blocks.ravel(), volume_m3.ravel())[blocks] + 1e-300)
     pressing_n = -(loads[blocks, 2] * shares).sum(axis=0)
     missed = np.setdiff1d(np.arange(model.blocks), blocks)  # smaller than a column

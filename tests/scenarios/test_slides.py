@@ -315,7 +315,8 @@ def test_refusals(changes, message):
 
 
 def test_cuts_that_share_their_ground_are_those_that_are_built_alone():
-    site, shared = resolve(load_scenario("quarry-wedge", ["zone=[{to_depth_m=3}]"])), Runner()
+    zone = "zone=[{to_depth_m=3, cohesion_kpa=300, friction_deg=35}]"
+    site, shared = resolve(load_scenario("quarry-wedge", [zone])), Runner()
     for geometry in (site.geometry, site.at(Resolution(120, 1)).geometry, site.runout_geometry):
         one, other = shared.slope(geometry), build_slope(geometry)
         assert one.catalogue == other.catalogue

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backanalysis.inversion.answers import residuals_mm
 from backanalysis.inversion.calibration import SurrogateModel
 from backanalysis.inversion.nearest import Nearest, find_nearest
 from backanalysis.inversion.posterior import Posterior, Problem
+from backanalysis.inversion.readings import Series
 from backanalysis.inversion.unknowns import Slopes
 from scenarios.analyses.creep import CreepCase
 from scenarios.arrays import Array
@@ -18,7 +20,9 @@ from scenarios.results.runs import CreepResult
 from scenarios.site import Site
 
 TRIES = 3
-CLOSE, MOST_MISS = 0.04, 0.15  # of the net movement, as a root mean square, beside the noise
+# Shares of the net movement, as root mean squares. A run is corrected until it is this close to
+# the nearest fit. It confirms that fit unless it is so much farther from the readings.
+CLOSE, MOST_MISS = 0.04, 0.25
 MOST_SLIP = 0.05  # of a block's size: after more, the blocks no longer lie as they were surveyed
 SHIFTS = np.linspace(-0.03, 0.03, 61)  # of the safety factor, by which the two models may differ
 
@@ -29,7 +33,9 @@ class Confirmation(NamedTuple):
     slowed: float
     along_mm: Array  # (days + 1, stations) at full speed
     daily_mm: Array  # the fitted stations' mean of that, per slip
-    miss: float  # against the nearest fit, as a share of the movement; infinite after a collapse
+    apart: float  # from the nearest fit; infinite after a collapse
+    error: float  # against the readings
+    miss: float  # the part of that which is beyond the nearest fit's own
 
 
 def site_of(site: Site, slope: Slopes) -> Site:
@@ -54,9 +60,9 @@ def confirm(
             except RunError:
                 if mild and not tried:
                     raise
-            if tried and tried[-1].miss <= MOST_MISS:
+            if tried and tried[-1].apart <= MOST_MISS / 2:
                 break
-    return min(tried, key=lambda one: one.miss, default=None)
+    return min(tried, key=lambda one: one.error, default=None)
 
 
 def _confirm(
@@ -71,10 +77,10 @@ def _confirm(
     )
     for _ in range(TRIES):
         tried.append(found := _run(known, problem, nearest, slope, executor))
-        if found.miss <= CLOSE or np.isinf(found.miss):
+        if found.apart <= CLOSE or np.isinf(found.apart):
             break
         slope = _corrected(problem, nearest, found)
-    return min(tried, key=lambda one: one.miss)
+    return min(tried, key=lambda one: one.apart)
 
 
 def _run(
@@ -96,12 +102,20 @@ def _run(
     # A station's block may fall off the face while the slope stands.
     slip_mm = run.arrays["slip_mm"] + (slowed - 1) * crept_mm
     daily_mm = np.where(np.isfinite(per_slip), per_slip, slip_mm[:, None]).mean(axis=1)
-    miss = np.inf
-    if len(daily_mm) >= len(nearest.daily_mm):
-        misses_mm = (daily_mm[: len(nearest.daily_mm)] - nearest.daily_mm)[int(curve.days[0]) :]
-        miss_mm = np.sqrt(np.mean((misses_mm - misses_mm[0]) ** 2))
-        miss = max(miss_mm - curve.noise_mm / 2, 0) / max(curve.net_mm, curve.noise_mm)
-    return Confirmation(slope, run, slowed, along_mm, daily_mm, float(miss))
+    if len(daily_mm) < len(nearest.daily_mm):
+        return Confirmation(slope, run, slowed, along_mm, daily_mm, np.inf, np.inf, np.inf)
+
+    def share(series: Series, history_mm: Array) -> float:
+        error_mm = np.sqrt(np.mean(residuals_mm(series, history_mm) ** 2))
+        return float(max(error_mm - curve.noise_mm / 2, 0) / max(curve.net_mm, curve.noise_mm))
+
+    days = np.arange(int(curve.days[0]), len(nearest.daily_mm))
+    apart, error = (
+        share(Series(days, nearest.daily_mm[days]), daily_mm),
+        share(curve.read, daily_mm),
+    )
+    miss = error - share(curve.read, nearest.daily_mm)
+    return Confirmation(slope, run, slowed, along_mm, daily_mm, apart, error, miss)
 
 
 def _corrected(problem: Problem, nearest: Nearest, found: Confirmation) -> Slopes:

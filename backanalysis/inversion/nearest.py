@@ -7,6 +7,7 @@ import numpy as np
 from backanalysis.inversion.fit import FEWEST_MONTHS, monthly
 from backanalysis.inversion.posterior import SHORTFALL, Posterior
 from backanalysis.inversion.proposal import Cloud
+from backanalysis.inversion.safety_table import BRACKET_ERROR
 from backanalysis.inversion.sampler import IMPOSSIBLE, anneal
 from backanalysis.inversion.unknowns import Slopes
 from scenarios.arrays import Array
@@ -75,6 +76,9 @@ def find_nearest(
         law, limits = placed.slopes.law, MILD if mild else USUAL
         stands &= np.exp(points[:, SHORTFALL]) < limits.brink * law.fast_strength_gain
         stands &= law.rate_effect >= min(limits.rate_effect, problem.prior.surface.rate_effect or 1)
+        # Room for the engine to be corrected, since no JPR is above 1.
+        room = (1 - law.persistence) / (BRACKET_ERROR * problem.prior.per_fos)
+        closeness -= 5 * np.maximum(1 - room, 0)
         for most_m, water_m, most_penalty in wholes:
             excess = water_m(placed.slopes.hydrology).max(axis=0) / (limits.water * most_m) - 1
             closeness -= np.clip(300 * excess, 0, most_penalty)

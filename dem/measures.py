@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dem import state as s
+from dem.contact.debts import tally_springs
 from dem.contact.law import point_states
 from dem.kernels.vec import Array
-from dem.materials import COHESION, DILATION, SHEAR_RATIO, TENSION, peak_friction
+from dem.materials import COHESION, DILATION, TENSION, peak_friction
 from dem.solver import Solver, UnstableError
 
 FAILING_SHARE = 0.05  # of the volume: less than this on the move is a rockfall, not a failure
@@ -142,12 +143,9 @@ def strength_used(solver: Solver, kinds: Array, share: float) -> float:
 
 
 def elastic_energy_j(solver: Solver) -> float:
-    twice_j = 0.0
-    for contact in contact_states(solver):
-        shear_n2 = (contact.shear_n**2).sum(axis=2) / solver.table[contact.kinds, SHEAR_RATIO, None]
-        squares = np.maximum(contact.push_n, 0) ** 2 + shear_n2
-        twice_j += (squares / np.where(contact.springs_n_m > 0, contact.springs_n_m, np.inf)).sum()
-    return float(twice_j / 2)
+    energy_j = np.zeros(solver.model.blocks)
+    tally_springs(solver.blocks.motion, solver.contacts, solver.table, energy_j)
+    return float(energy_j.sum())
 
 
 class Audit:

@@ -10,19 +10,21 @@ import numpy as np
 from dem import state as s
 from dem.contact.bearings import damp_bearings, free_bearings, seat_bearings
 from dem.contact.debts import repay, tally_springs
+from dem.contact.hardening import harden
 from dem.contact.overlap import deepest_overlap
 from dem.contact.room import affordable_skin_m
+from dem.contact.sleep import rouse
 from dem.contact.stiffness import STABILITY_USED
 from dem.cores import Cores
 from dem.kernels.vec import Array
 from dem.materials import Material, tabulate_materials
 from dem.model import GRAVITY_M_S2, Model
-from dem.stepping import FARTHEST_UNSEEN
 
 STATIC_TOLERANCE = 0.002
 STATIC = s.SolverSettings(1.0, GRAVITY_M_S2, STATIC_TOLERANCE, top_speed=STATIC_TOLERANCE / 4)
 """Steps that stand for no time, with every block's mass scaled to suit them."""
 SKIN = 1.1  # of the typical block's size: how much nearer than touching a listed pair may be
+SKIN_USED = 0.9  # the rest is for speeds that change between searches
 SLOTS_PER_BLOCK = 7  # at first. Slots that are never used take no memory, but growing does
 SCALED_TURNING_SHARE = 0.3  # rocking is the stiffest mode, so scaled inertia grows more than mass
 HEAVIEST_CHIP = 4.0  # times its true mass
@@ -54,6 +56,7 @@ class Solver:
     CHECKPOINTED = (  # see dem.checkpoint; the stage sets its materials and its shaking again
         *("blocks", "pairs", "contacts", "settings", "time_s", "steps", "held", "_scaled"),
         *("_cap_step_s", "_longest_step_s", "_bounded_at", "_load_age", "_searched_at"),
+        "_waking_m_s",
     )
 
     def __init__(self, model: Model, threads: int = 1) -> None:
@@ -68,9 +71,8 @@ class Solver:
         self._scaled, self._cap_step_s, self._longest_step_s = True, 0.0, 1.0
         self._bounded_at = 0.0, 0.0
         self._load_age, self._searched_at = -math.inf, 0
+        self._waking_m_s = math.inf  # while no block has slept
         self._skin_m = affordable_skin_m(model, SKIN * model.typical_size_m)
-        unseen_m = FARTHEST_UNSEEN * min(model.size_m.max(), 2 * model.typical_size_m)
-        self._slack_m = self._skin_m - 2 * unseen_m
         self.set_materials(model.materials)
         seat_bearings(model, self.contacts, self.table)
         self._search(relist=True)
@@ -133,6 +135,7 @@ class Solver:
         self.settings, self._scaled, self._cap_step_s = settings, scaled, cap_step_s
         self._longest_step_s, self.time_s, self.shaking = settings.step_s, 0.0, STILL
         self.stop()
+        self.blocks.flags[:-1, s.SLEEP], self._waking_m_s = s.AWAKE, math.inf
         self.blocks.ledger[:], self.blocks.motion[:, s.SOFTENING] = 0, 1
         inverse_scale = np.where(self.present & ~self.held, np.inf if scaled else 1.0, 0.0)
         self._write(self.blocks.traits, s.INVERSE_SCALE, np.c_[inverse_scale, inverse_scale])
@@ -199,12 +202,46 @@ class Solver:
         for columns in (slice(s.VELOCITY, s.ROTATION), slice(s.MOMENTUM, None)):
             self.blocks.motion[:-1, columns] *= np.sqrt(kept)[:, None]
 
+    def lull(self, quiet: Array, waking_m_s: float) -> None:
+        """Put to sleep the quiet blocks that touch only such, and wake the rest. For true masses.
+
+        A sleeper also wakes when a block that it touches, or soon may, is faster than `waking_m_s`.
+        """
+        sleep = self.blocks.flags[:-1, s.SLEEP]
+        sleepy = self.present & quiet & ~self._beside(~quiet) & (sleep != s.ROUSED)
+        self._wake(~sleepy)
+        self._halt(np.flatnonzero(sleepy))
+        sleep[:], self._waking_m_s = np.where(sleepy, s.ASLEEP, s.AWAKE), waking_m_s
+
+    def _beside(self, chosen: Array) -> Array:
+        """The blocks that have a contact with one of these."""
+        bodies = self.contacts.bodies[: self.contacts.link_start[-1], :2]
+        bodies, beside = bodies[bodies[:, s.REFERENCE] >= 0], np.zeros(len(chosen) + 1, bool)
+        beside[bodies[np.append(chosen, False)[bodies[:, ::-1]]]] = True
+        return beside[:-1]
+
+    def _halt(self, rows: Array) -> None:
+        blocks = self.blocks
+        blocks.ledger[rows, s.LOST_TO_DAMPING] += s.kinetic_j(blocks)[rows]
+        blocks.traits[rows, s.INVERSE_SCALE : s.INVERSE_SCALE + 2] = 0
+        blocks.motion[rows, s.VELOCITY : s.ROTATION] = blocks.motion[rows, s.MOMENTUM :] = 0
+
+    def _wake(self, chosen: Array) -> None:
+        rows = np.flatnonzero(chosen & (self.blocks.flags[:-1, s.SLEEP] == s.ASLEEP))
+        self.blocks.flags[rows, s.SLEEP] = s.ROUSED
+        self.blocks.traits[rows, s.INVERSE_SCALE : s.INVERSE_SCALE + 2] = 1
+
+    def _rouse(self) -> None:
+        if self._waking_m_s < math.inf:
+            rouse(self.blocks, self.contacts, self._waking_m_s)
+
     def remove(self, chosen: Array) -> None:
         """Take blocks out of the model. They stay where they are, and touch nothing."""
-        blocks, rows = self.blocks, np.flatnonzero(chosen)
-        blocks.ledger[rows, s.LOST_TO_DAMPING] += s.kinetic_j(blocks)[rows]
-        blocks.traits[rows, s.INVERSE_SCALE :] = 0
-        blocks.motion[rows, s.VELOCITY : s.ROTATION] = blocks.motion[rows, s.MOMENTUM :] = 0
+        rows = np.flatnonzero(chosen)
+        self._wake(self._beside(chosen))
+        self._halt(rows)
+        self.blocks.traits[rows, s.INVERSE_SCALE :] = 0
+        self.blocks.flags[rows, s.SLEEP] = s.AWAKE
         free_bearings(self.model, self.contacts, chosen)
         self._search(relist=True)
 
@@ -248,8 +285,9 @@ class Solver:
                 f"block {block + 1}'s motion stopped being finite at step {self.steps}"
             )
         if in_flight := self._cap_step_s and not self._scaled and self.time_s > 0:
-            tally_springs(blocks, self.contacts, self.table, -1.0)
-        if relist or closed_m > self._slack_m or not self.settings.shortcuts:
+            self._rouse()
+            harden(blocks, self.contacts, self.table, self.settings, self.steps - self._searched_at)
+        if relist or closed_m > SKIN_USED * self._skin_m or not self.settings.shortcuts:
             self.pairs = cores.relist(blocks, self.pairs, self.contacts, self._skin_m)
             blocks.listed_m[:] = blocks.outlook[:-1, s.POSITION : s.POSITION + 3]
         self.contacts = cores.refresh(blocks, self.pairs, self.contacts, self.table, self.settings)
@@ -257,7 +295,8 @@ class Solver:
             ratio = np.maximum(self._stability_ratio(self._cap_step_s), STABILITY_USED)
             blocks.motion[:-1, s.SOFTENING] = STABILITY_USED / ratio
         if in_flight:
-            tally_springs(blocks, self.contacts, self.table, 1.0)
+            tally_springs(blocks.motion, self.contacts, self.table, blocks.owed_j)
+            self._rouse()
             repay(blocks, self.contacts)
         if self._scaled:
             self._scale_masses()

@@ -8,7 +8,8 @@ from dem.geometry.shapes import areas_m2
 from dem.geometry.turns import quaternions_of
 from dem.ground_laws import rolling_arm_m
 from dem.kernels.flags import inline
-from dem.kernels.vec import Array, Matrix, Quat, row
+from dem.kernels.lanes import get
+from dem.kernels.vec import Array, Matrix, Quat, Rows, row
 from dem.model import Model
 
 # Blocks.motion, in the world frame. ROTATION (by rows) and QUAT take a block's frame to the world.
@@ -23,8 +24,10 @@ SEEN_POSITION, SEEN_QUAT, SWUNG = 0, 3, 7
 # Blocks.outlook, from then to the next search. After the POSITION: how far the centre will go
 # (STRIDE) and the rim will swing (SWING) at present speeds. SWAY is that swing plus SWUNG.
 SWAY, STRIDE, SWING = 3, 4, 7
-# Blocks.flags: one of its pairs WANTS_SLOT; one of its contacts has changed.
-WAITING, CHANGED = 0, 1
+# Blocks.flags: one of its pairs WANTS_SLOT; one of its contacts has changed; its state of SLEEP.
+# NEARNESS is scratch for waking blocks.
+WAITING, CHANGED, SLEEP, NEARNESS = 0, 1, 2, 3
+AWAKE, ASLEEP, ROUSED = 0, 1, 2  # a block that is ROUSED has woken since blocks were last lulled
 # Blocks.ledger, in joules
 WORK_DONE, LOST_TO_DAMPING, LOST_IN_CONTACTS = 0, 1, 2
 
@@ -32,8 +35,9 @@ WORK_DONE, LOST_TO_DAMPING, LOST_IN_CONTACTS = 0, 1, 2
 # that body) in the world's, and the plane NORMAL . x = OFFSET in the reference body's. A point's
 # spring is its AREA times STIFFNESS, and its dashpot that times DASHPOT, in seconds. BRAKING is the
 # force that the dashpot gave in the last step, and HINDRANCE that against a block's travel.
+# STIFFNESS includes a factor of 1 + HARDENING: see dem.contact.hardening.
 ANCHOR, NORMAL, OFFSET, SHEAR, BRAKING, AREA, STIFFNESS, DASHPOT = 0, 12, 15, 16, 28, 32, 36, 37
-HINDRANCE, POINT_COLUMNS = 38, 40
+HINDRANCE, HARDENING, POINT_COLUMNS = 38, 39, 40
 # Contacts.wear, apart from the points so that plain friction never reads it
 BOND, SLIP = 0, 4
 # Contacts.seen, at the last look: the relative position and quaternion, and the speed's reach
@@ -96,16 +100,21 @@ class SolverSettings(NamedTuple):
     top_speed: float = np.inf  # of a block's size per step
     bonding: float = 0.0  # 1 while the contacts of the start are being found
     shortcuts: float = 1.0  # 0 lists the pairs anew, and looks at them all, in every search
+    margin: float = 2.0  # tolerances: a pair that will stay farther apart has no contact
+    unseen: float = 0.15  # of its size: no block moves farther than this between searches
+    deepest: float = np.inf  # of a block's size: a squeezed contact that is deeper hardens
+    stale: float = 1.0  # tolerances: the most that a fast pair drifts before it is found again
+    seating: float = 0.25  # tolerances: the overlap that one search may add to a contact's springs
 
 
 @inline
-def rotation(motion: Array, i: int) -> Matrix:
+def rotation(motion: Array, i: Rows) -> Matrix:
     return row(motion, i, ROTATION), row(motion, i, ROTATION + 3), row(motion, i, ROTATION + 6)
 
 
 @inline
-def quat(table: Array, i: int, j: int) -> Quat:
-    return table[i, j], table[i, j + 1], table[i, j + 2], table[i, j + 3]
+def quat(table: Array, i: Rows, j: int) -> Quat:
+    return get(table, i, j), get(table, i, j + 1), get(table, i, j + 2), get(table, i, j + 3)
 
 
 def aligned(rows: int, columns: int) -> Array:
@@ -131,7 +140,8 @@ def at_rest(model: Model) -> Blocks:
     traits[-1, SIZE] = np.inf
     if any(material.ground.rolling for material in model.materials):
         traits[:-1, ROLLING_ARM] = rolling_arm_m(model.size_m, areas_m2(model.shapes, count))
-    flags, ratio = np.zeros((count + 1, 2), np.uint8), np.zeros(count + 1)
+    flags, ratio = np.zeros((count + 1, 4), np.uint8), np.zeros(count + 1)
+    flags[-1, SLEEP] = ASLEEP
     listed_m, loads, ledger = (np.zeros((count, columns)) for columns in (3, 12, 3))
     return Blocks(
         motion, traits, marks, outlook, flags, ratio, listed_m, loads, ledger, np.zeros(count)

@@ -50,7 +50,15 @@ def advance_threaded(
         for part in prange(parts):
             first, end = share(slots, _signed(part), parts)
             apply_joint_law(
-                blocks.motion, contacts, sums, table, settings.step_s, _signed(part), first, end
+                blocks.motion,
+                blocks.flags,
+                contacts,
+                sums,
+                table,
+                settings.step_s,
+                _signed(part),
+                first,
+                end,
             )
         for part in prange(parts):
             first, end = share(count, _signed(part), parts)

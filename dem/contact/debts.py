@@ -8,9 +8,10 @@ import math
 
 from dem.contact.law import locate
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import get, if_less, load, total
+from dem.kernels.lanes import get, if_less, load, store, total
 from dem.kernels.vec import (
     Array,
+    Real,
     Vec,
     add,
     along,
@@ -26,9 +27,10 @@ from dem.kernels.vec import (
     turn_back,
     unit,
 )
-from dem.materials import SHEAR_RATIO
+from dem.materials import DILATION, SHEAR_RATIO
 from dem.state import (
     AREA,
+    ASLEEP,
     INCIDENT,
     INVERSE_INERTIA,
     MASS,
@@ -36,6 +38,8 @@ from dem.state import (
     MOMENTUM,
     REFERENCE,
     SHEAR,
+    SLEEP,
+    SLIP,
     SOFTENING,
     SPIN,
     STIFFNESS,
@@ -48,30 +52,33 @@ from dem.state import (
 CARRIED = 0.997  # from search to search: energy that is lost at a seam may come back past it
 
 
+@inline
+def tally_spring(
+    motion: Array, contacts: Contacts, table: Array, c: int, sign: float, energy_j: Array
+) -> Real:
+    """Share the energy in a contact's springs between its blocks. Returns its points' depths."""
+    bodies, points, ground = contacts.bodies, contacts.points, len(energy_j)
+    a, b, kind = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT), get(bodies, c, MATERIAL)
+    gap = locate(motion, points, c, a, b)[3]
+    if get(table, kind, DILATION) > 0:
+        gap = gap - load(contacts.wear, c, SLIP) * get(table, kind, DILATION)
+    depth, shear = max(0.0 - gap, 0.0), packed(points, c, SHEAR)
+    softening = min(get(motion, a, SOFTENING), get(motion, b, SOFTENING))
+    spring = load(points, c, AREA) * (get(points, c, STIFFNESS) * softening)
+    shear_spring = spring * get(table, kind, SHEAR_RATIO)
+    sheared = if_less(0.0, spring, dot(shear, shear) / (shear_spring + 1e-30), 0.0)
+    half_j = sign * total(spring * depth * depth + sheared) / 4
+    for body in (min(a, b), max(a, b) if max(a, b) < ground else min(a, b)):
+        store(energy_j, body, 0, get(energy_j, body, 0) + half_j)
+    return if_less(0.0, spring, depth, 0.0)
+
+
 @kernel
-def tally_springs(blocks: Blocks, contacts: Contacts, table: Array, sign: float) -> None:
-    """Add to each block's debt the energy in its contacts' springs."""
-    motion, bodies, points, ground = (
-        blocks.motion,
-        contacts.bodies,
-        contacts.points,
-        len(blocks.ledger),
-    )
+def tally_springs(motion: Array, contacts: Contacts, table: Array, energy_j: Array) -> None:
+    """Add to each block's entry its share of the energy in its contacts' springs."""
     for c in range(contacts.link_start[-1]):
-        a, b = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT)
-        if a < 0:
-            continue
-        depth = max(0.0 - locate(motion, points, c, a, b)[3], 0.0)
-        softening = min(get(motion, a, SOFTENING), get(motion, b, SOFTENING))
-        spring, shear = (
-            load(points, c, AREA) * (get(points, c, STIFFNESS) * softening),
-            packed(points, c, SHEAR),
-        )
-        shear_spring = spring * get(table, get(bodies, c, MATERIAL), SHEAR_RATIO)
-        sheared = if_less(0.0, spring, dot(shear, shear) / (shear_spring + 1e-30), 0.0)
-        half_j = sign * total(spring * depth * depth + sheared) / 4
-        blocks.owed_j[min(a, b)] += half_j
-        blocks.owed_j[max(a, b) if max(a, b) < ground else min(a, b)] += half_j
+        if get(contacts.bodies, c, REFERENCE) >= 0:
+            tally_spring(motion, contacts, table, c, 1.0, energy_j)
 
 
 @inline
@@ -102,10 +109,12 @@ def repay(blocks: Blocks, contacts: Contacts) -> None:
     motion, owed_j, ground = blocks.motion, blocks.owed_j, len(blocks.ledger)
     for i in range(ground):
         for link in range(contacts.link_start[i], contacts.link_start[i + 1]):
-            if owed_j[i] <= 0:
+            if owed_j[i] <= 0 or get(blocks.flags, i, SLEEP) == ASLEEP:
                 break
             c = get(contacts.links, 0, link)
             other = get(contacts.bodies, c, REFERENCE) + get(contacts.bodies, c, INCIDENT) - i
+            if other < ground and get(blocks.flags, other, SLEEP) == ASLEEP:
+                continue
             owed_j[i] -= _brake_rolling(blocks, i, other, owed_j[i])
             if other == ground and owed_j[i] > 0:
                 velocity = row(motion, i, VELOCITY)

@@ -33,6 +33,7 @@ from dem.state import (
     BOND,
     BRAKING,
     DASHPOT,
+    HARDENING,
     HINDRANCE,
     INCIDENT,
     INVERSE_MASS,
@@ -53,7 +54,6 @@ from dem.state import (
 FULL_AREA = 0.1  # of a block's size squared: where a capped contact reaches its whole stiffness
 SHEAR_ENERGY_GAIN = 1.02  # beyond this, the old force was carried by springs that are now gone
 CLOSED_M = 1e-5  # a bond made across a wider gap would start with energy in it
-SEATING = 0.25  # of the tolerance: the overlap that one search may add to a contact's springs
 
 
 @inline
@@ -137,6 +137,8 @@ def write_contact(
     stiffness_pa_m = min(
         table[kind, NORMAL_STIFFNESS], settings.pair_rate_s2 * reduced_kg / full_m2
     )
+    hardening = points[c, HARDENING] * (bodies[c, REFERENCE] >= 0)
+    stiffness_pa_m *= 1 + hardening
     depth = slip * table[kind, DILATION] - gaps
     spring = if_less(0.0 - depth, margin_m, area * stiffness_pa_m, 0.0)
 
@@ -149,7 +151,7 @@ def write_contact(
         shear = scale(shear, math.sqrt(old_shear_energy / shear_energy))
 
     # An overlap that is found late must not fire the blocks apart: let it in a little at a time.
-    seated_m = SEATING * settings.tolerance * size_m
+    seated_m = settings.seating * settings.tolerance * size_m
     if on_ground and settings.pair_rate_s2 < math.inf:
         # Beside a fold, a facet's plane can cut a block that the facet itself does not. Such depth
         # grows by no more than one step's motion, whose energy the block can pay for.
@@ -165,7 +167,7 @@ def write_contact(
     set_row(points, c, NORMAL, turn_back(rotation(motion, reference), normal))
     points[c, OFFSET] = least(dot(normal, sub(corners, reference_centre)) - gaps) - excess_m
     set_packed(points, c, SHEAR, shear)
-    points[c, STIFFNESS] = stiffness_pa_m
+    points[c, STIFFNESS], points[c, HARDENING] = stiffness_pa_m, hardening
     store(points, c, AREA, area)
     store(wear, c, BOND, if_less(0.0, spring, bond, 0.0))
     store(wear, c, SLIP, slip)
@@ -175,5 +177,5 @@ def write_contact(
     whole_n_m = max(total(spring), stiffness_pa_m * FULL_AREA * size_m**2 / WIDTH)
     own = settings.damping_ratio > 0 and table[kind, DAMPING_RATIO] >= 0
     ratio = table[kind, DAMPING_RATIO] if own else settings.damping_ratio
-    points[c, DASHPOT] = 2 * ratio * math.sqrt(reduced_kg / whole_n_m)
+    points[c, DASHPOT] = 2 * ratio * math.sqrt(reduced_kg / (whole_n_m * (1 + hardening)))
     return excess_m > 0

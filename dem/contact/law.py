@@ -2,6 +2,7 @@
 
 from dem import materials as m
 from dem.contact.rate import rate_overstress
+from dem.contact.sleep import both_asleep
 from dem.contact.sums import FORCE, MOMENT, Sums, deposit
 from dem.ground_laws import IMPACT_M_S
 from dem.kernels.flags import inline, kernel
@@ -111,6 +112,7 @@ def _hinder(
 @kernel
 def apply_joint_law(
     motion: Array,
+    flags: Array,
     contacts: Contacts,
     sums: Sums,
     table: Array,
@@ -129,7 +131,7 @@ def apply_joint_law(
                 prefetch(motion, soon, column)
             prefetch(sums.values, own + soon, 0)
         a, b, kind = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT), get(bodies, c, MATERIAL)
-        if a < 0:
+        if a < 0 or both_asleep(flags, a, b):
             continue
         normal, apart, arm, gap = locate(motion, points, c, a, b)
         dilation = get(table, kind, m.DILATION)
@@ -175,7 +177,8 @@ def apply_joint_law(
         store(points, c, BRAKING, push - held)
         # Most bonded joints neither slip nor open, and need none of what follows.
         if not bonded or greatest(max(dot(shear, shear) - strength * strength, none - reserve)) > 0:
-            trial = root(dot(shear, shear) + 1e-30)
+            square = dot(shear, shear) + 1e-30
+            trial = root(square)
             overstress = max(trial - strength, 0.0) * get(table, kind, m.OVERSTRESS_KEPT)
             if get(table, kind, m.RATE_EFFECT) > 0 and greatest(overstress) > 0:
                 last = root(dot(stored, stored)) - strength
@@ -183,7 +186,7 @@ def apply_joint_law(
             carried = min(
                 trial, strength + min(overstress, strength * get(table, kind, m.OVERSTRESS_LIMIT))
             )
-            per_trial = 1.0 / trial
+            per_trial = trial * (1.0 / square)  # so that the division need not wait for the root
             slip = (trial - carried) / (shear_spring + 1e-30)
             # By the trapezoid rule, as the integrator sees it.
             heat = heat + slip * (carried + dot(stored, shear) * per_trial) * 0.5

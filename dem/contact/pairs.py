@@ -1,6 +1,5 @@
 """The broad search: which shapes are near enough to each block to be worth a look."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,8 @@ from dem.contact.search import allow
 from dem.contact.sums import share
 from dem.geometry.atlas import Atlas, cell_of
 from dem.kernels.flags import builder, inline, kernel
-from dem.kernels.lanes import get, store
-from dem.kernels.vec import Array, Vec, dot, norm, row, set_row, sub, unit
+from dem.kernels.lanes import WIDTH, bits_less, get, lane_numbers, load, store
+from dem.kernels.vec import Array, Vec, columns, dot, norm, row, set_column, set_row, sub, unit
 from dem.state import APART, OTHER, POSITION, PRESENT, RADIUS, SLOT, Blocks, Pairs, empty_pairs
 
 CELL = 1.8  # of the skin
@@ -21,7 +20,7 @@ class CellList(NamedTuple):
     frame: Array  # the low corner, cells a metre, and the count of cells each way
     start: Array  # (cells + 1,) into members, with x running fastest
     members: Array  # the blocks that are present, by cell
-    spheres: Array  # (members, 4) their centres and radii
+    spheres: Array  # (5, members and some spare) their centres, radii and numbers
 
 
 def grid_frame(low: Array, high: Array, skin_m: float, blocks: int) -> Array:
@@ -55,13 +54,13 @@ def sort_into_grid(blocks: Blocks, frame: Array) -> CellList:
             start[cells[i] + 2] += 1
     for cell in range(2, len(start)):
         start[cell] += start[cell - 1]
-    members, spheres = np.empty(count, np.int32), np.empty((count, 4))
+    members, spheres = np.zeros(count + WIDTH, np.int32), np.zeros((5, count + WIDTH))
     for i in range(count):
         if traits[i, PRESENT]:
             place = start[cells[i] + 1]
             start[cells[i] + 1] += 1
-            members[place], spheres[place, 3] = i, traits[i, RADIUS]
-            set_row(spheres, place, 0, row(blocks.outlook, i, POSITION))
+            members[place], spheres[3, place], spheres[4, place] = i, traits[i, RADIUS], i
+            set_column(spheres, 0, place, row(blocks.outlook, i, POSITION))
     return CellList(frame, start, members, spheres)
 
 
@@ -87,23 +86,22 @@ def _near_blocks(
 ) -> int:
     """A pair belongs to its larger block, so no block need look farther than its own diameter."""
     frame, start, members, spheres = grid
-    reach_m, cell_m = 2 * radius + skin_m, 1 / frame[3]
-    (_, y0, z0), (_, y1, z1) = _cell(frame, centre, -reach_m), _cell(frame, centre, reach_m)
+    reach_m = 2 * radius + skin_m
+    (x0, y0, z0), (x1, y1, z1) = _cell(frame, centre, -reach_m), _cell(frame, centre, reach_m)
     for z in range(z0, z1 + 1):
-        dz = max(abs(frame[2] + (z + 0.5) * cell_m - centre[2]) - cell_m / 2, 0.0)
         for y in range(y0, y1 + 1):
-            dy = max(abs(frame[1] + (y + 0.5) * cell_m - centre[1]) - cell_m / 2, 0.0)
-            half_m = math.sqrt(max(reach_m**2 - dy * dy - dz * dz, 0.0))
             line = (z * int(frame[5]) + y) * int(frame[4])
-            x0, x1 = _cell(frame, centre, -half_m)[0], _cell(frame, centre, half_m)[0]
-            for m in range(
-                start[np.uint32(line + x0)], start[np.uint32(line + x1 + 1)] if half_m else 0
-            ):
-                apart, other = sub(row(spheres, m, 0), centre), get(spheres, m, 3)
-                block = members[np.uint32(m)]
-                mine = (other < radius) | ((other == radius) & (block > i))
-                store(ids, min(end, last), OTHER, block)
-                end += mine & (dot(apart, apart) < (radius + other + skin_m) ** 2)
+            stop = get(start, line + x1 + 1, 0)
+            for m in range(get(start, line + x0, 0), stop, WIDTH):
+                apart, other = sub(columns(spheres, 0, m), centre), load(spheres, 3, m)
+                near = bits_less(other, radius)
+                near |= ~bits_less(radius, other) & bits_less(i, load(spheres, 4, m))
+                near &= bits_less(lane_numbers(), stop - m)
+                within_m = other + (radius + skin_m)
+                near &= bits_less(dot(apart, apart), within_m * within_m)
+                for k in range(WIDTH):  # always written and only sometimes kept, with no branch
+                    store(ids, min(end, last), OTHER, get(members, m + k, 0))
+                    end += near >> k & 1
     return end
 
 

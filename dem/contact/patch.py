@@ -14,17 +14,16 @@ from dem.contact.axes import (
     best_edges,
     best_face,
     edge_of,
-    pick,
 )
-from dem.geometry.shapes import EDGE, EDGES, FACE, FACES, VERTICES, Shapes
+from dem.contact.clipping import clip_faces
+from dem.geometry.shapes import EDGE, EDGES, FACES, VERTICES, Shapes
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import WIDTH, greatest, if_less, lane_numbers, load, spread
+from dem.kernels.lanes import WIDTH
 from dem.kernels.vec import (
     Array,
     Vec,
     along,
     column,
-    columns,
     cross,
     dot,
     norm,
@@ -54,77 +53,6 @@ class Patch(NamedTuple):
     normal: Vec  # from the reference shape to the incident one
     area_m2: float
     facing: float  # the cosine between the two faces: 1 when flush
-
-
-@inline
-def _incident_face(
-    work: Array, side: int, shapes: Shapes, shape: int, normal: Vec
-) -> tuple[float, int]:
-    """Of the faces at the shape's leading vertex, the one that looks most against `normal`."""
-    best, places = spread(-FAR_M), spread(0.0)
-    for v in range(0, shapes.spans[shape, VERTICES], WIDTH):
-        lead = 0.0 - dot(normal, columns(work, side, v))
-        places = if_less(best, lead, lane_numbers() + v, places)
-        best = max(best, lead)
-    vertex = column(work, side, pick(greatest(best), best, places))
-    best = spread(-FAR_M)
-    for f in range(0, shapes.spans[shape, FACES], WIDTH):
-        normals = columns(work, side + PLANES, f)
-        inside_m = load(work, side + PLANES + 3, f) - dot(normals, vertex)
-        facing = if_less(inside_m, 1e-5, 0.0, -4.0) - dot(normals, normal)
-        places = if_less(best, facing, lane_numbers() + f, places)
-        best = max(best, facing)
-    facing = greatest(best)
-    return facing, pick(facing, best, places)
-
-
-@kernel
-def _clip_faces(
-    work: Array, shapes: Shapes, side: int, shape: int, face: int, other_shape: int
-) -> tuple[int, float, float, float]:
-    """Clip the incident face to the reference face's sides: corners, area, least gap, facing."""
-    other, normal = A + B - side, column(work, side + PLANES, face)
-    facing, incident = _incident_face(work, other, shapes, other_shape, normal)
-    at = shapes.spans[other_shape, FACE] + incident
-    first, count = shapes.loop_spans[at, 0], int(shapes.loop_spans[at, 1])
-    source, target = POLYGON, SPARE
-    for k in range(count):
-        set_column(work, source, k, column(work, other, shapes.loops[first + k]))
-
-    at = shapes.spans[shape, FACE] + face
-    first, sides = shapes.loop_spans[at, 0], shapes.loop_spans[at, 1]
-    start = column(work, side, shapes.loops[first + sides - 1])
-    for s in range(sides):
-        end = column(work, side, shapes.loops[first + s])
-        outward = cross(sub(end, start), normal)
-        limit, start = dot(outward, end) + 1e-9, end
-        here = column(work, source, count - 1)
-        h_here, kept = dot(outward, here) - limit, 0
-        # Both candidates are always written and only sometimes kept: branches here mispredict.
-        for k in range(count):
-            there = column(work, source, k)
-            h_there = dot(outward, there) - limit
-            set_column(
-                work, target, kept, along(here, sub(there, here), h_here / (h_here - h_there))
-            )
-            kept += (h_here > 0) != (h_there > 0)
-            set_column(work, target, kept, there)
-            kept += h_there <= 0
-            here, h_here = there, h_there
-        if kept < 3:
-            return 0, 0.0, FAR_M, facing
-        source, target, count = target, source, kept
-
-    twice_area, least_gap_m = 0.0, FAR_M
-    here = column(work, source, count - 1)
-    for k in range(count):
-        there = column(work, source, k)
-        set_column(work, POLYGON, k, there)
-        work[GAPS, k] = dot(normal, there) - work[side + PLANES + 3, face]
-        least_gap_m = min(least_gap_m, work[GAPS, k])
-        twice_area += dot(normal, cross(here, there))
-        here = there
-    return count, abs(twice_area) / 2, least_gap_m, facing
 
 
 @inline
@@ -187,7 +115,7 @@ def find_patch(
         return Patch(gap_m, axis, 0, B, -1, axis, 0.0, 0.0)
 
     shape, other = (a, b) if side == A else (b, a)
-    corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, shape, face, other)
+    corners, area_m2, least_m, facing = clip_faces(work, shapes, side, shape, face, other)
     # Where the leading vertex is over the face and not deep, no pair of edges can do better.
     if least_m > gap_m + bias_m or gap_m < -2 * bias_m:
         within_m = 2 * max(margin_m, -gap_m)
@@ -201,7 +129,7 @@ def find_patch(
             face = face_a
             gap_m = gap_a
             axis = scale(column(work, A + PLANES, face_a), -1.0)
-            corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, a, face, b)
+            corners, area_m2, least_m, facing = clip_faces(work, shapes, side, a, face, b)
         elif gap_e > gap_m + (-bias_m if missed else bias_m):
             side, face, gap_m, axis, facing = B, -1, gap_e, axis_e, 0.0
             corners = 1 if _cross_edges(work, shapes, a, b, ea, eb, gap_e) < margin_m else 0
@@ -219,7 +147,7 @@ def find_patch(
             # The ground goes on past this side, so it can push only along its own normal. A depth
             # far beyond the true overlap means that the block is beside the facet, not in it.
             side, face, normal = B, 0, front
-            corners, area_m2, least_m, facing = _clip_faces(work, shapes, side, b, face, a)
+            corners, area_m2, least_m, facing = clip_faces(work, shapes, side, b, face, a)
             if not level and least_m < 3 * min(gap_m, 0.0) - 4 * bias_m:
                 corners = 0
     # Flush slivers are seams and stay as soft as they are small. A tip or an edge gets an area.

@@ -5,13 +5,29 @@ import math
 from dem.contact.axes import GAPS, A, B, extent, place, prefetch_shape
 from dem.contact.handover import write_contact
 from dem.contact.patch import as_tip, either_is_round, find_patch, keep_four
+from dem.contact.sleep import both_asleep
 from dem.geometry.shapes import Shapes
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import get, least, load, prefetch, store
+from dem.kernels.lanes import (
+    WIDTH,
+    bits_less,
+    get,
+    if_less,
+    lane_numbers,
+    least,
+    load,
+    lowest_bit,
+    magnitude,
+    prefetch,
+    store,
+    totals,
+)
 from dem.kernels.vec import (
     Array,
     Quat,
+    Real,
     Vec,
+    add,
     compose,
     dot,
     norm,
@@ -53,21 +69,25 @@ from dem.state import (
     rotation,
 )
 
-PAIRS_AHEAD, SLOTS_AHEAD = 24, 3  # between asking memory for a block and needing it
+PAIRS_AT_ONCE = 15 * WIDTH  # one for each bit of an integer
+SLOTS_AHEAD = 3  # between asking memory for a block and needing it
+KEPT_SEARCHES = 3  # that the patch of a fast pair lasts, if it may grow so stale
 SINGLE_ROUNDING = 2e-7  # the most that storing a number in 32 bits can add to it, as a share
 
 
 @inline
-def turn_between(p: Quat, q: Quat) -> float:
+def turn_between(p: Quat, q: Quat) -> Real:
     """The square of the small angle between two orientations."""
-    return 4 * ((p[0] - q[0]) ** 2 + (p[1] - q[1]) ** 2 + (p[2] - q[2]) ** 2 + (p[3] - q[3]) ** 2)
+    w, axis = p[0] - q[0], sub(p[1:], q[1:])
+    return 4 * (w * w + dot(axis, axis))
 
 
 @kernel
 def mark_blocks(blocks: Blocks, settings: SolverSettings, first: int, end: int) -> tuple[Vec, Vec]:
     """Note where blocks are now. Returns the box that holds their ways since pairs were listed.
 
-    The box holds the ground's way too, which is none. It is endless if a block has blown up.
+    Those ways go on to the next search. The box holds the ground's way too, which is none. It is
+    endless if a block has blown up.
     """
     motion, marks, outlook = blocks.motion, blocks.marks, blocks.outlook
     horizon_s = settings.horizon_steps * settings.step_s
@@ -85,11 +105,12 @@ def mark_blocks(blocks: Blocks, settings: SolverSettings, first: int, end: int) 
         set_row(outlook, i, STRIDE, stride)
         outlook[i, SWING] = radius * norm(row(motion, i, SPIN)) * horizon_s
         outlook[i, SWAY] = outlook[i, SWING] + marks[i, SWUNG]
-        x, y, z = sub(position, row(blocks.listed_m, i, 0))
-        if not math.isfinite(outlook[i, SWAY] + dot(stride, (x, y, z))):
+        way = sub(position, row(blocks.listed_m, i, 0))
+        if not math.isfinite(outlook[i, SWAY] + dot(stride, way)):
             return low, (math.inf, math.inf, math.inf)
-        low = min(low[0], x), min(low[1], y), min(low[2], z)
-        high = max(high[0], x), max(high[1], y), max(high[2], z)
+        for x, y, z in (way, add(way, stride)):
+            low = min(low[0], x), min(low[1], y), min(low[2], z)
+            high = max(high[0], x), max(high[1], y), max(high[2], z)
     return low, high
 
 
@@ -125,22 +146,30 @@ def allow(blocks: Blocks, pairs: Pairs, p: int, a: int, body: int, gap_m: float)
 
 
 @inline
-def pass_clear(
-    blocks: Blocks, pairs: Pairs, settings: SolverSettings, a: int, p: int, stop: int
+def _closing(outlook: Array, pairs: Pairs, a: int, p: int) -> tuple[Real, Real]:
+    """Terms that add up to how far a pair is past its allowance, and to how far it will close."""
+    body, memory = min(get(pairs.ids, p, OTHER), len(outlook) - 1), load(pairs.memory, p, 0)
+    place, is_axis = load(outlook, body, POSITION), lane_numbers() - ALLOWANCE
+    past = if_less(is_axis, 0.0, memory * (place - load(outlook, a, POSITION)), place - memory)
+    stride = load(outlook, body, STRIDE) - load(outlook, a, STRIDE)
+    return past, if_less(is_axis, 0.0, memory * stride, 0.0)
+
+
+@inline
+def unclear(
+    blocks: Blocks, pairs: Pairs, settings: SolverSettings, a: int, first: int, end: int
 ) -> int:
-    """Block a's first pair from `p` on that is not sure to stay apart until the next search."""
-    outlook, ground = blocks.outlook, len(blocks.ledger)
-    position, stride = row(outlook, a, POSITION), row(outlook, a, STRIDE)
-    own_m = get(outlook, a, SWAY) + 2 * settings.tolerance * get(blocks.traits, a, SIZE)
-    while p < stop and get(pairs.ids, p, SLOT) == APART:
-        prefetch(outlook, get(pairs.ids, min(p + PAIRS_AHEAD, len(pairs.ids) - 1), OTHER), 0)
-        body, axis = min(get(pairs.ids, p, OTHER), ground), scale(row(pairs.memory, p, 0), 1.0)
-        spare_m = get(pairs.memory, p, ALLOWANCE) - get(outlook, body, SWAY) - own_m
-        spare_m -= dot(axis, sub(row(outlook, body, POSITION), position))
-        if (spare_m <= 0) | (spare_m <= dot(axis, sub(row(outlook, body, STRIDE), stride))):
-            break
-        p += 1
-    return p
+    """A bit for each of these pairs of block `a` that is not sure to stay apart till next time."""
+    outlook, last, clear = blocks.outlook, end - 1, 0
+    near_m = settings.margin * settings.tolerance * get(blocks.traits, a, SIZE)
+    for p in range(first, end, WIDTH):
+        four = p, min(p + 1, last), min(p + 2, last), min(p + 3, last)
+        q, r = _closing(outlook, pairs, a, four[0]), _closing(outlook, pairs, a, four[1])
+        s, t = _closing(outlook, pairs, a, four[2]), _closing(outlook, pairs, a, four[3])
+        past_m = totals(q[0], r[0], s[0], t[0]) + max(totals(q[1], r[1], s[1], t[1]), 0.0)
+        apart = bits_less(magnitude(get(pairs.ids, four, SLOT) - APART), 0.5)
+        clear |= (apart & bits_less(past_m, -near_m - get(outlook, a, SWAY))) << (p - first)
+    return int(~clear & ((1 << (end - first)) - 1))
 
 
 @inline
@@ -169,6 +198,8 @@ def needs_look(
     motion, traits, memory = blocks.motion, blocks.traits, pairs.memory
     b, c = get(pairs.ids, p, OTHER), get(pairs.ids, p, SLOT)
     body = min(b, len(motion) - 1)
+    if both_asleep(blocks.flags, a, body):
+        return False
     apart, stride, swing_m = _relative(blocks.outlook, a, body)
     tolerance_m = settings.tolerance * min(get(traits, a, SIZE), get(traits, body, SIZE))
     if c == APART:
@@ -176,7 +207,7 @@ def needs_look(
         gap_m = -dot(axis, apart) - extent(shapes, b, rotation(motion, body), axis)
         gap_m -= extent(shapes, a, rotation(motion, a), scale(axis, -1.0))
         allow(blocks, pairs, p, a, body, gap_m)
-        return bool(gap_m <= 2 * tolerance_m + max(dot(axis, stride), 0.0) + swing_m)
+        return bool(gap_m <= settings.margin * tolerance_m + max(dot(axis, stride), 0.0) + swing_m)
 
     small, position, turned = _pose(motion, a, body)
     reach_m = norm(stride) + swing_m
@@ -187,9 +218,8 @@ def needs_look(
     shift = sub(position, row(contacts.seen, c, 0))
     angle2 = turn_between(turned, quat(contacts.seen, c, 3))
     drift_m2 = dot(shift, shift) + get(traits, small, RADIUS) ** 2 * angle2
-    return bool(
-        (drift_m2 >= tolerance_m**2) | (reach_m >= get(contacts.seen, c, REACH) + tolerance_m)
-    )
+    kept_m = max(tolerance_m, min(KEPT_SEARCHES * reach_m, settings.stale * tolerance_m))
+    return bool((drift_m2 >= kept_m**2) | (reach_m >= get(contacts.seen, c, REACH) + kept_m))
 
 
 @inline
@@ -217,10 +247,12 @@ def look(
     tolerance_m, reach_m = settings.tolerance * size_m, norm(stride) + swing_m
     place(work, A, shapes, a, rotation(motion, a), (0.0, 0.0, 0.0))
     place(work, B, shapes, b, rotation(motion, body), apart)
-    patch = find_patch(work, shapes, a, b, size_m, 2 * tolerance_m + reach_m, tolerance_m / 2)
+    near_m = settings.margin * tolerance_m
+    patch = find_patch(work, shapes, a, b, size_m, near_m + reach_m, tolerance_m / 2)
     if settings.pair_rate_s2 < math.inf and either_is_round(shapes, a, b):
         patch = as_tip(patch, size_m)
-    margin_m = 2 * tolerance_m + max(dot(patch.axis, stride), 0.0) + swing_m
+    closing_m = max(dot(patch.axis, stride), 0.0) + swing_m
+    margin_m = near_m + closing_m
     touching = patch.corners > 0 and patch.gap_m <= margin_m
     if touching:
         keep_four(work, patch, tolerance_m / 2)
@@ -244,7 +276,7 @@ def look(
             b,
             patch,
             size_m,
-            margin_m,
+            2 * tolerance_m + closing_m,  # its points are kept while it drifts
             reach_m,
         )
         set_row(contacts.seen, c, 0, position)
@@ -269,33 +301,38 @@ def next_due(
     pairs: Pairs,
     contacts: Contacts,
     settings: SolverSettings,
-    a: int,
-    p: int,
+    cursor: tuple[int, int, int],
     end: int,
     newcomers: bool,
-) -> tuple[int, int]:
-    """The block and the pair that need a look next after these, or block `end`."""
-    stop = get(pairs.spans, a, 1) if p >= 0 else p
+) -> tuple[tuple[int, int, int], int]:
+    """The cursor moved on, and the pair that needs a look next, or -1 when all are done.
+
+    A cursor is a block, the first of a batch of its pairs, and a bit for each still to be asked.
+    """
+    a, batch, bits = cursor
     while True:
-        p += 1
-        while p >= stop:
-            a += 1
-            if a == end:
-                return a, p
-            p, stop = get(pairs.spans, a, 0), get(pairs.spans, a, 1)
-            if newcomers:
-                stop = stop if get(blocks.flags, a, WAITING) else p
+        while not bits:
+            batch += PAIRS_AT_ONCE
+            if batch < 0 or batch >= get(pairs.spans, a, 1):
+                a += 1
+                while newcomers and a < end and not get(blocks.flags, a, WAITING):
+                    a += 1
+                if a == end:
+                    return (a, batch, 0), -1
+                batch = get(pairs.spans, a, 0)
                 store(blocks.flags, a, WAITING, 0)
+            stop = min(batch + PAIRS_AT_ONCE, get(pairs.spans, a, 1))
+            if newcomers or not settings.shortcuts:
+                bits = (1 << (stop - batch)) - 1
+            else:
+                bits = unclear(blocks, pairs, settings, a, batch, stop)
+        p, bits = batch + lowest_bit(bits), bits & (bits - 1)
         if newcomers:
             c = get(pairs.ids, p, SLOT)
             if c >= 0 and get(contacts.bodies, c, REFERENCE) < 0:
-                return a, p
-        elif not settings.shortcuts:
-            return a, p
-        else:
-            p = pass_clear(blocks, pairs, settings, a, p, stop)
-            if p < stop and needs_look(shapes, blocks, pairs, contacts, settings, a, p):
-                return a, p
+                return (a, batch, bits), p
+        elif not settings.shortcuts or needs_look(shapes, blocks, pairs, contacts, settings, a, p):
+            return (a, batch, bits), p
 
 
 @kernel
@@ -312,15 +349,16 @@ def refresh_pairs(
     newcomers: bool,
 ) -> None:
     """Bring the pairs of blocks `first` to `end` up to date, or only those just given a slot."""
-    a, p = first - 1, first - first - 1
-    while a < end:
-        owner, pending = a, p  # its look waits until the next one's shapes have been asked for
-        a, p = next_due(shapes, blocks, pairs, contacts, settings, a, p, end, newcomers)
-        if a < end:
+    none = first - first  # not a literal, for which Numba would compile the helpers once more
+    cursor, p = (first - 1, none - 2 * PAIRS_AT_ONCE, none), none - 1
+    while cursor[0] < end:
+        owner, pending = cursor[0], p  # its look waits until the next one's shapes are asked for
+        cursor, p = next_due(shapes, blocks, pairs, contacts, settings, cursor, end, newcomers)
+        if p >= 0:
             c = max(get(pairs.ids, p, SLOT), 0)
             prefetch_shape(shapes, get(pairs.ids, p, OTHER))
-            if a != owner:
-                prefetch_shape(shapes, a)
+            if cursor[0] != owner:
+                prefetch_shape(shapes, cursor[0])
             for column in range(0, POINT_COLUMNS, 8):
                 prefetch(contacts.points, c, column)
             prefetch(contacts.wear, c, 0)

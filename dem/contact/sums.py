@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dem.kernels.flags import inline, kernel
-from dem.kernels.lanes import load, spread, store
-from dem.kernels.vec import Array, Real
+from dem.kernels.lanes import get, load, spread, store
+from dem.kernels.vec import Array, Real, Rows, Vec, add, row
 from dem.model import GRAVITY_M_S2, Model
 from dem.state import REFERENCE, Contacts, aligned
 
-FORCE, MOMENT = 0, 4  # columns; the lane after the moment holds heat
+FORCE, MOMENT, HEAT = 0, 4, 7  # columns
 ROLLING = 3  # the lane after the force: the ground's normal force times its rolling resistance
 MOST_PARTS = 62  # as many as `holders` has bits
 
@@ -43,18 +43,29 @@ def deposit(values: Array, at: int, force: Real, moment: Real) -> None:
 
 
 @inline
-def withdraw(sums: Sums, i: int) -> tuple[Real, Real]:
-    """Block i's force and moment over all parts, leaving zeros for the next step."""
-    force = moment = none = spread(0.0)
-    holders, at = sums.holders[np.uint32(i)], i
+def withdraw(sums: Sums, four: Rows, first: int, end: int) -> tuple[Vec, Real, Vec, Real]:
+    """Four blocks' force, ROLLING, moment and HEAT over all parts.
+
+    They are among the blocks from `first` to `end`, whose sums are cleared for the next step.
+    """
+    rolling = heat = none = spread(0.0)
+    force = moment = none, none, none
+    values, holders, at = sums.values, 0, 0
+    for i in range(first, end):
+        holders |= get(sums.holders, i, 0)
     while holders:
         if holders & 1:
-            force = force + load(sums.values, at, FORCE)
-            moment = moment + load(sums.values, at, MOMENT)
-            store(sums.values, at, FORCE, none)
-            store(sums.values, at, MOMENT, none)
+            rows = four[0] + at, four[1] + at, four[2] + at, four[3] + at
+            force, moment = (
+                add(force, row(values, rows, FORCE)),
+                add(moment, row(values, rows, MOMENT)),
+            )
+            rolling, heat = rolling + get(values, rows, ROLLING), heat + get(values, rows, HEAT)
+            for i in range(first + at, end + at):
+                store(values, i, FORCE, none)
+                store(values, i, MOMENT, none)
         holders, at = holders >> 1, at + len(sums.holders)
-    return force, moment
+    return force, rolling, moment, heat
 
 
 @inline

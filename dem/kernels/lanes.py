@@ -1,9 +1,11 @@
 """Four float64 values in one register, for loops that Numba would leave scalar.
 
 Arithmetic, `min` and `max` take lanes or floats on either side, so the helpers of dem.kernels.vec
-compile for both. Loads and stores check no bounds.
+compile for both. `get` and `store` take a tuple of four rows, one for each lane. Loads and stores
+check no bounds.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -30,7 +32,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-_LANES = LanesType()
+_LANES, _ROWS = LanesType(), types.UniTuple(types.intp, WIDTH)
 
 
 def _shuffle(builder: Any, value: Any, order: list[int], second: Any = None) -> Any:
@@ -132,6 +134,11 @@ def root(typing: Any, x: Any) -> Any:
     return _lanewise(emit, x)
 
 
+overload(math.sqrt, jit_options={"forceinline": True})(
+    lambda x: (lambda x: root(x)) if x == _LANES else None
+)
+
+
 @intrinsic
 def magnitude(typing: Any, x: Any) -> Any:
     """By clearing the sign bits: NVIDIA's compiler has no `fabs` for lanes."""
@@ -150,6 +157,27 @@ def spread(typing: Any, x: Any) -> Any:
 
 
 @intrinsic
+def bits_less(typing: Any, x: Any, y: Any) -> Any:
+    """An integer with bit k set where `x < y` in lane k."""
+
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", x, y), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _lanewise(emit, x, y, result=types.int64)
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The number of the lowest bit that is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
 def if_less(typing: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
     """`then if x < y else otherwise`, lane by lane."""
 
@@ -159,27 +187,27 @@ def if_less(typing: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
     return _lanewise(emit, x, y, then, otherwise)
 
 
-@intrinsic
-def lane(typing: Any, x: Any, k: Any) -> Any:
-    """The float in lane `k`."""
-    return types.float64(x, types.int32), lambda _, builder, __, args: builder.extract_element(
-        *args
-    )
-
-
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     table = context.make_array(signature.args[0])(context, builder, args[0])
     place = list(args[1 : 1 + signature.args[0].ndim])
     return cgutils.get_item_pointer(context, builder, signature.args[0], table, place)
 
 
+def _addresses(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """Of one column in four rows."""
+    rows = cgutils.unpack_tuple(builder, args[1])
+    return [_address(context, builder, signature, (args[0], i, args[2])) for i in rows]
+
+
 @intrinsic
 def load(typing: Any, table: Any, i: Any, j: Any) -> Any:
-    """`table[i, j : j + 4]` of a C-contiguous float64 table."""
+    """`table[i, j : j + 4]` of a C-contiguous table of floats."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, args), _VECTOR.as_pointer())
-        return builder.load(address, align=8, typ=_VECTOR)
+        stored = ir.VectorType(context.get_value_type(table.dtype), WIDTH)
+        address = builder.bitcast(_address(context, builder, signature, args), stored.as_pointer())
+        lanes = builder.load(address, align=table.dtype.bitwidth // 8, typ=stored)
+        return lanes if stored == _VECTOR else builder.fpext(lanes, _VECTOR)
 
     return _LANES(table, types.intp, types.intp), generate
 
@@ -191,6 +219,15 @@ def get(typing: Any, table: Any, i: Any, j: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args))
 
+    def gather(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = ir.Constant(_VECTOR, ir.Undefined)
+        for k, address in enumerate(_addresses(context, builder, signature, args)):
+            number = context.cast(builder, builder.load(address), table.dtype, types.float64)
+            lanes = builder.insert_element(lanes, number, _I32(k))
+        return lanes
+
+    if i == _ROWS:
+        return _LANES(table, _ROWS, types.intp), gather
     return table.dtype(table, types.intp, types.intp), generate
 
 
@@ -218,5 +255,12 @@ def store(typing: Any, table: Any, i: Any, j: Any, value: Any) -> Any:
         builder.store(args[3], builder.bitcast(address, args[3].type.as_pointer()), align=align)
         return context.get_dummy_value()
 
+    def scatter(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        for k, address in enumerate(_addresses(context, builder, signature, args)):
+            builder.store(builder.extract_element(args[3], _I32(k)), address)
+        return context.get_dummy_value()
+
+    if i == _ROWS:
+        return types.void(table, _ROWS, types.intp, _LANES), scatter
     kind = _LANES if value == _LANES else table.dtype
     return types.void(table, types.intp, types.intp, kind), generate

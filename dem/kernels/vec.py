@@ -10,6 +10,7 @@ from dem.kernels.lanes import WIDTH, get, load, store, total
 
 Array = NDArray[Any]
 Real = Any  # a float, or four of them in lanes
+Rows = Any  # the number of a row, or a tuple of one for each lane
 Vec = tuple[Real, Real, Real]
 Matrix = tuple[Vec, Vec, Vec]  # by rows
 Quat = tuple[float, float, float, float]  # w, x, y, z
@@ -85,13 +86,13 @@ def compose(p: Quat, q: Quat) -> Quat:
 
 
 @inline
-def row(table: Array, i: int, j: int) -> Vec:
+def row(table: Array, i: Rows, j: int) -> Vec:
     """Three neighbours in row i."""
     return get(table, i, j), get(table, i, j + 1), get(table, i, j + 2)
 
 
 @inline
-def set_row(table: Array, i: int, j: int, a: Vec) -> None:
+def set_row(table: Array, i: Rows, j: int, a: Vec) -> None:
     store(table, i, j, a[0])
     store(table, i, j + 1, a[1])
     store(table, i, j + 2, a[2])

@@ -23,10 +23,16 @@ from dem.stages.statics import DAMPED, settle
 TOLERANCE = 0.015
 HORIZON_STEPS = 6.0
 RADIANS_PER_STEP = 0.7  # of a contact's own vibration: its stiffness is capped to match the step
+MANY_BLOCKS = 500  # from here on the errors of single contacts cancel, and bolder shortcuts apply
+BOLD = {"margin": 0.5, "unseen": 0.3, "stale": 5.0}  # see SolverSettings
+DEEPEST = 0.008  # of a block's size: among many blocks, deeper contacts harden
+LONGEST = 2.0  # times the plain step
+SETTLING_STEPS = 16  # for each layer of many blocks
+DYING = 0.02  # of its peak: once the flow is down to this, blocks at rest may sleep
 FEW_BLOCKS = 36
 FRAME_S = 0.25
 MOST_POSES, LEAST_FRAMES = 500_000, 6  # that are kept: blocks times frames, and frames
-MANY_BLOCKS = 40_000
+MOST_DOUBLE_POSES = 40_000  # in a frame
 AT_REST_M_S, LARGE_M = 0.02, 5.0  # larger blocks may creep faster, in proportion
 
 
@@ -43,15 +49,51 @@ class Trajectories:
     stepping_s: float  # processor time of the thread that leads the steps
 
 
-def runout_step_s(model: Model) -> float:
-    """The step whose springs keep overlaps to a few percent of a block, piled or on impact."""
-    size_m = model.typical_size_m
-    layers = max(model.blocks ** (1 / 3), 12.0)
+def _layers(model: Model) -> float:
+    return float(max(model.blocks ** (1 / 3), 12.0))
+
+
+def _steps_s(model: Model) -> tuple[float, float]:
+    """The plain step, whose springs keep overlaps to a few percent of a block, and the long one.
+
+    That needs contacts that harden under the pile, and no chip that it would carry too far.
+    """
+    size_m, layers = model.typical_size_m, _layers(model)
     floor_m = model.atlas.corners[:, 2].min(initial=model.solids.centre_m[:, 2].min())
     impact_m_s = math.sqrt(
         2 * GRAVITY_M_S2 * (model.solids.centre_m[:, 2].max() - floor_m + size_m)
     )
-    return min(0.013 * math.sqrt(size_m / (GRAVITY_M_S2 * layers)), 0.04 * size_m / impact_m_s)
+    plain_s = min(0.013 * math.sqrt(size_m / (GRAVITY_M_S2 * layers)), 0.04 * size_m / impact_m_s)
+    longer = min(model.blocks / MANY_BLOCKS, LONGEST * min(13 / layers, 1.0) ** 0.25)
+    return plain_s, max(plain_s, min(longer * plain_s, 0.1 * model.size_m.min() / impact_m_s))
+
+
+def runout_step_s(model: Model, shortcuts: bool = True) -> float:
+    return _steps_s(model)[shortcuts]
+
+
+def _settings(
+    model: Model, damping: Damping, frame_s: float, stiffening: float, shortcuts: bool
+) -> s.SolverSettings:
+    wanted_s = runout_step_s(model, shortcuts)
+    step_s = frame_s / math.ceil(frame_s * math.sqrt(stiffening) / wanted_s)
+    # Among many blocks the errors of single impacts cancel. A few can afford shorter steps.
+    parts = math.ceil(math.sqrt(FEW_BLOCKS / model.blocks))
+    longer, many = wanted_s / runout_step_s(model, False), model.blocks >= MANY_BLOCKS
+    settings = s.SolverSettings(
+        step_s / parts,
+        GRAVITY_M_S2,
+        TOLERANCE,
+        float(round(HORIZON_STEPS / math.sqrt(longer))) if shortcuts else 1.0,
+        (RADIANS_PER_STEP / step_s) ** 2,
+        float(damping.contact_ratio),
+        float(damping.viscous_per_s),
+        shortcuts=float(shortcuts),
+        deepest=DEEPEST if many else math.inf,
+    )
+    if many and shortcuts:  # softer springs take in more overlap for the same jolt
+        return settings._replace(seating=float(settings.seating * longer), **BOLD)
+    return settings
 
 
 def run_out(
@@ -75,28 +117,23 @@ def run_out(
     # Frames fall on whole steps, and so does the end.
     frames = math.ceil(duration_s / FRAME_S - 1e-9)
     frame_s = duration_s / frames
-    step_s = frame_s / math.ceil(frame_s * math.sqrt(stiffening) / runout_step_s(solver.model))
-    # Among many blocks the errors of single impacts cancel. A few can afford shorter steps.
-    parts = math.ceil(math.sqrt(FEW_BLOCKS / solver.model.blocks))
-    settings = s.SolverSettings(
-        step_s / parts,
-        GRAVITY_M_S2,
-        TOLERANCE,
-        HORIZON_STEPS if shortcuts else 1.0,
-        (RADIANS_PER_STEP / step_s) ** 2,
-        float(damping.contact_ratio),
-        float(damping.viscous_per_s),
-        shortcuts=float(shortcuts),
-    )
+    settings = _settings(solver.model, damping, frame_s, stiffening, shortcuts)
+    bold = shortcuts and solver.model.blocks >= MANY_BLOCKS
     solver.set_materials([material.released() for material in solver.materials])
     began_s = time.thread_time()
     settling = settings._replace(drag_per_s=0.0, local_damping=DAMPED.local_damping)
-    settle(solver, joints, settling, settings.step_s)
+    settle(
+        solver,
+        joints,
+        settling,
+        settings.step_s,
+        bold * round(SETTLING_STEPS * _layers(solver.model)),
+    )
     solver.begin(settings, scaled=False, cap_step_s=settings.step_s)
     if launch:
         solver.launch(*launch)
 
-    flow = _Flow(solver, frames, frame_s, mapped, after_search, time.thread_time() - began_s)
+    flow = _Flow(solver, frames, frame_s, mapped, bold, after_search, time.thread_time() - began_s)
     resume(flow, checkpoints)
     while flow.frame < frames and not flow.at_rest:
         flow.go_on()
@@ -125,10 +162,12 @@ class _Flow:
         frames: int,
         frame_s: float,
         mapped: bool,
+        may_sleep: bool,
         after_search: Callable[[], None] | None,
         stepping_s: float,
     ) -> None:
         self._solver, self._frame_s, self._watcher = solver, frame_s, after_search
+        self._may_sleep, self._peak_m4_s = may_sleep, 0.0
         self.audit, self.edge = Audit(solver), _Edge(solver.model, mapped)
         self.film = _Film(solver, frames)
         self.frame, self.at_rest, self.stepping_s = 0, False, stepping_s
@@ -140,6 +179,7 @@ class _Flow:
         self.CHECKPOINTED += [
             "_last_second",
             "_flux_m4_s",
+            "_peak_m4_s",
             *["_watcher"] * hasattr(after_search, "CHECKPOINTED"),
         ]
 
@@ -154,6 +194,7 @@ class _Flow:
         self.audit.check()
         self.film.take(self.frame, solver)
         before_m4_s, self._flux_m4_s = self._flux_m4_s, float(volume_m3 @ _speeds_m_s(solver))
+        self._peak_m4_s = max(self._peak_m4_s, self._flux_m4_s)
         self.edge.patrol(solver)
         earlier = self._last_second[self.frame % len(self._last_second)]
         if self.frame >= math.ceil(1 / self._frame_s):
@@ -164,13 +205,18 @@ class _Flow:
                 and share_quantile(moved_m, volume_m3, 0.995) < still_m
                 and self._flux_m4_s <= before_m4_s + 1e-4 * volume_m3.sum()
             )
+            if self._may_sleep:
+                dying = self._flux_m4_s < DYING * self._peak_m4_s
+                quiet = (moved_m < still_m / 2) & (_speeds_m_s(solver) < still_m)
+                if dying or not solver.inverse_mass_scale[solver.present].all():
+                    solver.lull(quiet & dying, 5 * still_m)
         earlier[:] = pose(solver)
         self.stepping_s += time.thread_time() - began_s
 
 
 def _precision(blocks: int) -> type:
     """Of kept poses. Single is good to 0.1 mm a kilometre from the origin, and halves them."""
-    return np.float32 if blocks > MANY_BLOCKS else float
+    return np.float32 if blocks > MOST_DOUBLE_POSES else float
 
 
 def _speeds_m_s(solver: Solver) -> Array:

@@ -96,12 +96,17 @@ def _keeps_pace(moves_m: list[float], quiet_m: float) -> bool:
 
 
 def settle(
-    solver: Solver, joints: JointFaces, settings: s.SolverSettings = DAMPED, cap_step_s: float = 0.0
+    solver: Solver,
+    joints: JointFaces,
+    settings: s.SolverSettings = DAMPED,
+    cap_step_s: float = 0.0,
+    steps: int = 0,
 ) -> float:
     """Load the joints with the blocks' weight, with slip and breakage off.
 
     A slope with a safety factor below 1 has no equilibrium of its own to start from. Blocks that
     rest on nothing stay where they are. Returns the lowest natural frequency, in radians a step.
+    With `steps` it takes just so many, and does not wait for rest.
     """
     materials, start = solver.materials, solver.position_m.copy()
     solver.held = ~grounded(joints, solver.model.blocks)
@@ -109,7 +114,9 @@ def settle(
     solver.begin(settings, scaled=True, cap_step_s=cap_step_s)
     # Nothing glued can fail: where it seems to, soft joints are still sagging.
     verdicts = (stands(solver) for _ in range(MOST_SAGS))
-    if not next((verdict for verdict in verdicts if verdict is not False), None):
+    if steps:
+        solver.run(steps)
+    elif not next((verdict for verdict in verdicts if verdict is not False), None):
         raise UnstableError("it did not converge: glued, its blocks find no rest under their loads")
     # Rayleigh's quotient, with the sag as the shape of the mode.
     sag_m, inverse_scale = solver.position_m - start, solver.inverse_mass_scale

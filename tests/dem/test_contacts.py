@@ -11,8 +11,11 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection
 from support import built, jointed_mass
 
 from dem import state
-from dem.geometry.shapes import block_meshes
+from dem.contact import axes
+from dem.contact.clipping import clip_faces
+from dem.geometry.shapes import FACES, block_meshes
 from dem.kernels.flags import builder, kernel
+from dem.kernels.vec import row
 from dem.loads.water import centred_planes
 from dem.stages.runout import run_out
 from dem.stages.shaking import Damping
@@ -161,3 +164,29 @@ def test_kernels_cannot_allocate():
     assert builder(allocate)(3) == 0
     with pytest.raises(TypingError):
         kernel(lambda count: np.zeros(count).sum())(3)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_tilted_face_is_clipped_to_the_shadow_that_it_casts_on_the_other(seed):
+    rng = np.random.default_rng(seed)
+    lower, under = prism(rng, rng.integers(3, 10), 0, 1)
+    _, over = prism(rng, rng.integers(3, 10), 0, 1, rng.uniform(-1, 1, 2))
+    over = tilted(over * rng.choice([0.3, 1, 3]), 3)
+    over[:, 2] += 1.5 - over[:, 2].min()
+    slope, solver = built(blocks([under, over], [], 2600, 30))
+    shapes = slope.model.shapes
+    work = state.aligned(axes.SCRATCH_ROWS, axes.scratch_columns(shapes))
+    _place_both(work, shapes, solver.blocks.motion)
+    top = int(work[axes.A + axes.PLANES + 2, : shapes.spans[0, FACES]].argmax())
+    count, area_m2, least_m, _ = clip_faces(work, shapes, axes.A, 0, top, 1)
+    shadow = lower.intersection(shapely.Polygon(over[::2, :2]))
+    plan_m = shapely.get_coordinates(shadow)[:-1]
+    plane = np.linalg.lstsq(np.c_[over[::2, :2], np.ones(len(over) // 2)], over[::2, 2])[0]
+    assert (count, area_m2) == (len(plan_m), pytest.approx(shadow.area))
+    assert least_m == pytest.approx((plan_m @ plane[:2] + plane[2]).min() - 1)
+
+
+@builder
+def _place_both(work, shapes, motion):
+    axes.place(work, axes.A, shapes, 0, state.rotation(motion, 0), row(motion, 0, state.POSITION))
+    axes.place(work, axes.B, shapes, 1, state.rotation(motion, 1), row(motion, 1, state.POSITION))

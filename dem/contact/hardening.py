@@ -1,0 +1,75 @@
+"""Contacts that a pile presses deep grow stiffer, as a crushed tip grows wider.
+
+Few contacts carry much: in a deposit the deepest is a hundred times the median. So the stiffness
+that a step allows goes to them. Dashpots stay as they are, and so does a lone rock's bounce.
+"""
+
+from dem.contact.debts import tally_spring
+from dem.contact.sleep import both_asleep
+from dem.kernels.flags import inline, kernel
+from dem.kernels.lanes import get, greatest, load, store, total
+from dem.kernels.vec import Array
+from dem.state import (
+    AREA,
+    CHANGED,
+    DASHPOT,
+    HARDENING,
+    INCIDENT,
+    INVERSE_MASS,
+    REFERENCE,
+    SIZE,
+    SOFTENING,
+    STIFFNESS,
+    Blocks,
+    Contacts,
+    SolverSettings,
+)
+
+CROWD = 3  # contacts: a block with fewer is not squeezed
+RISE, FALL = 0.06, 0.02  # of the stiffness, in a step
+STIFFEST = 12.0  # times the cap on a contact's stiffness
+STRAINED = 0.5  # a block that is softened below this lets its contacts sink deeper, in proportion
+
+
+@inline
+def _crowded(blocks: Blocks, contacts: Contacts, body: int) -> bool:
+    count = get(contacts.link_start, body + 1, 0) - get(contacts.link_start, body, 0)
+    return bool((body == len(blocks.ledger)) | (count >= CROWD))
+
+
+@kernel
+def harden(
+    blocks: Blocks, contacts: Contacts, table: Array, settings: SolverSettings, steps: int
+) -> None:
+    """Stiffen contacts that are deeper than the settings allow, and relax those at under half.
+
+    This begins a search, so the springs' energy first comes off the blocks' debts.
+    """
+    motion, traits, bodies, points = blocks.motion, blocks.traits, contacts.bodies, contacts.points
+    rise, fall = (
+        RISE * min(steps, settings.horizon_steps),
+        FALL * min(steps, settings.horizon_steps),
+    )
+    for c in range(contacts.link_start[-1]):
+        a, b = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT)
+        if a < 0:
+            continue
+        depth_m = greatest(tally_spring(motion, contacts, table, c, -1.0, blocks.owed_j))
+        if both_asleep(blocks.flags, a, b):
+            continue
+        allowed_m = settings.deepest * min(get(traits, a, SIZE), get(traits, b, SIZE))
+        softening = min(get(motion, a, SOFTENING), get(motion, b, SOFTENING), STRAINED)
+        share, was = depth_m * softening / (allowed_m * STRAINED), 1 + get(points, c, HARDENING)
+        if share > 1 and _crowded(blocks, contacts, a) and _crowded(blocks, contacts, b):
+            per_kg = get(traits, a, INVERSE_MASS) + get(traits, b, INVERSE_MASS)
+            rate_s2 = total(load(points, c, AREA)) * get(points, c, STIFFNESS) * per_kg
+            factor = min(share, 1 + rise, STIFFEST * settings.pair_rate_s2 / rate_s2)
+        elif was > 1 and share < 0.5:
+            factor = 1 / (1 + fall) if share > 0 else 0.0
+        else:
+            continue
+        now = max(was * factor, 1.0)
+        store(points, c, HARDENING, now - 1)
+        points[c, STIFFNESS] *= now / was
+        points[c, DASHPOT] *= was / now
+        blocks.flags[a, CHANGED] = blocks.flags[b, CHANGED] = 1

@@ -5,7 +5,7 @@ import numpy as np
 from dem.model import Model
 
 MANY_BLOCKS = 20_000
-MANY_PAIRS, THINNER = 50_000_000, 0.65  # beyond so many, the skin is this share of the usual
+MANY_PAIRS, THINNER = 100_000_000, 0.4  # beyond so many, the skin is this share of the usual
 
 
 def expected_pairs(model: Model, skin_m: float) -> int:

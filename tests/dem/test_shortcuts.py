@@ -68,3 +68,13 @@ def test_a_large_runout_keeps_fewer_of_the_same_frames(monkeypatch):
     thinned = run(RunoutCase.of, tables).arrays
     assert thinned["time_s"].tolist() == [0, 1, 2, 3, 4, 5, 6, 6.25]
     assert np.array_equal(thinned["poses"], whole["poses"][[*range(0, 25, 4), 25]])
+
+
+def test_a_huge_model_s_thinner_skin_and_longer_list_change_no_runout(monkeypatch):
+    tables = jointed_mass((4, 3, 3)) | {"runout": {"max_duration_s": 3}}
+    usual = run(RunoutCase.of, tables)
+    monkeypatch.setattr("dem.contact.room.MANY_PAIRS", 0)
+    monkeypatch.setattr("dem.contact.room.MANY_BLOCKS", 0)
+    thin = run(RunoutCase.of, tables)
+    assert thin.centre_of_mass_travel_m == pytest.approx(usual.centre_of_mass_travel_m, rel=0.02)
+    assert thin.max_overlap_m < 0.05 and not thin.blocks_lost

@@ -87,7 +87,13 @@ def of_moving_slope(
     shifted_mm = np.maximum(ahead.moved_mm + (central_mm - median_mm)[:, None], floor_mm)
     low_mm = _band(np.c_[ahead.moved_mm, shifted_mm], np.tile(ahead.collapse_days, 2))[0]
     high_mm = high_mm + np.maximum(blended.moved_mm - median_mm, 0)
-    band_mm = np.array([np.minimum(low_mm, central_mm), central_mm, high_mm])
+    # A gauge that has swung backwards, as with the seasons, can do so again, or forwards.
+    swing_mm = _swing_mm(curve, prospect.days)
+    low_mm, high_mm = (
+        np.minimum(low_mm, central_mm - swing_mm),
+        np.maximum(high_mm, central_mm + swing_mm),
+    )
+    band_mm = np.array([low_mm, central_mm, high_mm])
     found = _outlook(posterior.problem, series, prospect, ahead, band_mm, still=False)
     return found.but(
         model_weight=blended.model_weight,
@@ -130,6 +136,16 @@ def _chance_of(alert: Alert, days: int) -> float:
     logs = np.log1p(np.maximum([*left, 10 * left[-1] + 1], 0))
     shares = TOO_LATE, 0.5, 1 - TOO_EARLY, 1.0
     return WARNINGS_TRUE * float(np.interp(np.log1p(days), logs, shares, left=0))
+
+
+def _swing_mm(curve: Curve, days: int) -> Array:
+    """How far back the readings have gone, one time in twenty, in each number of days."""
+    (read_days, read_mm), leads = curve.read, np.unique(np.geomspace(1, days, 8).round())
+    backs_mm = [
+        np.quantile(np.interp(read_days - lead, read_days, read_mm) - read_mm, 1 - TAIL)
+        for lead in leads
+    ]
+    return np.interp(np.arange(1, days + 1), leads, np.maximum(backs_mm, 0))
 
 
 def _band(moved_mm: Array, collapse_days: Array) -> Array:

@@ -28,7 +28,8 @@ BOLD = {"margin": 0.5, "unseen": 0.3, "stale": 5.0}  # see SolverSettings
 DEEPEST = 0.008  # of a block's size: among many blocks, deeper contacts harden
 LONGEST = 2.0  # times the plain step
 SETTLING_STEPS = 16  # for each layer of many blocks
-DYING = 0.02  # of its peak: once the flow is down to this, blocks at rest may sleep
+DYING = 0.05  # of its peak: once the flow is down to this, blocks at rest may sleep
+CAREFUL = {"margin": 1.0, "stale": 1.0}  # from then on, since the last movements shape the deposit
 FEW_BLOCKS = 36
 FRAME_S = 0.25
 MOST_POSES, LEAST_FRAMES = 500_000, 6  # that are kept: blocks times frames, and frames
@@ -209,6 +210,7 @@ class _Flow:
                 dying = self._flux_m4_s < DYING * self._peak_m4_s
                 quiet = (moved_m < still_m / 2) & (_speeds_m_s(solver) < still_m)
                 if dying or not solver.inverse_mass_scale[solver.present].all():
+                    solver.settings = solver.settings._replace(**CAREFUL)
                     solver.lull(quiet & dying, 5 * still_m)
         earlier[:] = pose(solver)
         self.stepping_s += time.thread_time() - began_s

@@ -101,13 +101,23 @@ class _Walk:
         self._strides[kind] = min(self._strides[kind] * np.exp(taken.mean() - 0.25), 1.0 + kind)
 
     def _about_the_mean(self) -> tuple[Array, Array]:
-        """Crank-Nicolson steps, which would leave a normal cloud as it is."""
-        mean, stride = self.points.mean(axis=0), self._strides[0]
-        spread = np.atleast_2d(np.cov(self.points.T))
-        root = np.linalg.cholesky(spread + np.diag(1e-4 * np.diag(spread) + 1e-12))
-        old = solve_triangular(root, (self.points - mean).T, lower=True).T
-        new = np.sqrt(1 - stride**2) * old + stride * self._rng.normal(size=old.shape)
-        return mean + new @ root.T, ((new**2).sum(axis=1) - (old**2).sum(axis=1)) / 2
+        """Crank-Nicolson steps, which would leave a normal cloud as it is.
+
+        Each quarter takes its cloud from the others. One fitted to itself would shrink it.
+        """
+        tried, log_ratio, stride = (
+            np.empty_like(self.points),
+            np.empty(len(self.points)),
+            self._strides[0],
+        )
+        for rows in np.array_split(np.arange(len(tried)), 4):
+            others = np.delete(self.points, rows, axis=0)
+            mean, spread = others.mean(axis=0), np.cov(others.T)
+            root = np.linalg.cholesky(spread + np.diag(0.02 * np.diag(spread) + 1e-12))
+            old = solve_triangular(root, (self.points[rows] - mean).T, lower=True).T
+            new = np.sqrt(1 - stride**2) * old + stride * self._rng.normal(size=old.shape)
+            tried[rows], log_ratio[rows] = mean + new @ root.T, (new**2 - old**2).sum(axis=1) / 2
+        return tried, log_ratio
 
     def _along_differences(self) -> tuple[Array, Array]:
         """Differential evolution in a few coordinates, for ridges and several peaks."""

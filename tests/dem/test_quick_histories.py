@@ -69,7 +69,7 @@ def test_elastic_movement_under_a_reservoir_is_interpolated(tmp_path, monkeypatc
 
 @pytest.mark.parametrize("rise_m_day", [0.0, 0.01])
 def test_a_lag_alone_brings_a_slope_down_on_its_day(monkeypatch, steps, rise_m_day):
-    waters = [WaterState(0, 30 + rise_m_day * day, None, 4.0 * (day == 70)) for day in range(99)]
+    waters = [WaterState(0, rise_m_day * day - 8, None, 25.0 * (day == 70)) for day in range(99)]
     tables = on_incline(30, 33, width=40, height=4) | {"slide": {"viscosity_pa_s_m": 1e13}}
     quick = both_ways(under(monkeypatch, tables, waters), steps)[0]
     assert (quick.outcome, len(quick.arrays["slip_mm"])) == ("collapsed", 70)

@@ -44,12 +44,11 @@ class MainJob:
         if (path := monitoring or table.file) is None:
             mend = "Name the table here, or with --monitoring"
             raise SettingError("monitoring.file", f"there are no readings. {mend}")
-        require_creep(work.scenario.slide)
+        require_creep(work.scenario.slide, work.scenario.bridges)
         record = work.memo(read_monitoring, Path(path), table)
         work.as_of = parse_date(as_of, "--as-of", record.clock) if as_of else None
         work.readings = self.record = record.until(work.as_of)
         now = present(record, work.as_of)
-        work.site.require_bridges()
         work.site.require_dates()
         alerts, said = watch_stations(self.record, now)
         self.alarmed = [name for name, alert in alerts.items() if alert.failure]

@@ -18,6 +18,7 @@ from scenarios.results import Caveat, caveats
 from scenarios.results.check import CheckResult
 from scenarios.results.sweep import SweepResult
 from scenarios.schema.geometry import Slide
+from scenarios.schema.rock import Bridges
 from scenarios.site import Site
 from scenarios.sweeps.ensemble import Ensemble, run_hazard
 
@@ -29,11 +30,16 @@ WARNING_CHANCE, ALARM_CHANCE = 0.05, 0.5  # of collapse, by the model
 HEAD_STEP = 2**0.5  # runouts take the head in steps of this, so that a new week seldom redoes them
 
 
-def require_creep(slide: Slide) -> None:
+def require_creep(slide: Slide, bridges: Bridges | None) -> None:
     if not slide.viscosity_pa_s_m or not slide.fast_strength_gain:
         mend = "Give its likely value, such as 1e12, and leave fast_strength_gain above 0"
         problem = f"without it nothing creeps, so readings cannot be matched. {mend}"
         raise SettingError("slide.viscosity_pa_s_m", problem)
+    if bridges is None:
+        problem = "a JPR needs the intact rock's strength"
+        raise SettingError(
+            "bridges", f"{problem}. Add [bridges] with cohesion_kpa and friction_deg"
+        )
 
 
 def back_analyse(

@@ -19,8 +19,8 @@ FREEDOM = 4.0  # degrees, which the fifth power in `_weigh` assumes
 JUMP = 6.0  # a squared surprise beyond this many variances is taken for a jump
 (  # rows of the filter's state
     SLIP, WANDER, DRIFT, SS, SW, SD, WW, WD, DD,
-    MOVED, SLOPE, MOVED_ON, SLOPE_ON, BLUR, FOS, LEAST_FOS, ORIGIN, SURPRISE,
-) = range(18)  # fmt: skip
+    MOVED, SLOPE, MOVED_ON, SLOPE_ON, BLUR, FOS, LEAST_FOS, ORIGIN,
+) = range(17)  # fmt: skip
 
 
 class Steps(NamedTuple):
@@ -54,7 +54,6 @@ class Filtered(NamedTuple):
     drift_mm: Array  # at the last reading
     slip_sd_mm: Array  # the same
     least_fos: Array  # that the slope has stood at, against its onset
-    surprise: Array  # of the last reading, in standard errors
 
 
 def filtered(
@@ -72,7 +71,7 @@ def filtered(
     )
     log_likelihood = -np.log(odds[1:]).sum(axis=0) / 2
     sds = np.sqrt(variance.clip(0)), state[DRIFT], np.sqrt(state[SS].clip(0))
-    return Filtered(log_likelihood, slip_mm, wander, *sds, state[LEAST_FOS], state[SURPRISE])
+    return Filtered(log_likelihood, slip_mm, wander, *sds, state[LEAST_FOS])
 
 
 @inlined
@@ -95,7 +94,7 @@ def _filter(
     onset_fos: float,
 ) -> tuple[Array, Array]:
     count = len(paces_mm_day)
-    state, track = np.zeros((SURPRISE + 1, count)), np.zeros((4, len(points), count))
+    state, track = np.zeros((ORIGIN + 1, count)), np.zeros((4, len(points), count))
     for n in range(count):
         state[BLUR, n], state[LEAST_FOS, n] = ONSET, 1e9
     growth = law.persistence_growth_per_m / 1e3 / law.station_gain
@@ -190,7 +189,6 @@ def _weigh(
         slip_mm, drift_mm = state[SLIP, n] + moved_mm, stays * state[DRIFT, n]
         miss_mm = read_mm - slip_mm - drift_mm
         variance = max(ss + 2 * sd + dd, 0.0) + (errors.noise[n] * error_mm) ** 2
-        state[SURPRISE, n] = miss_mm / np.sqrt(variance)
         odds[n] = variance * (1 + miss_mm * miss_mm / (FREEDOM * variance)) ** 5
         # The slip follows a jump, or every later reading would be a surprise too.
         jump = max(miss_mm * miss_mm - JUMP * variance, 0.0) / JUMP

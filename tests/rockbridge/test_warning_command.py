@@ -103,7 +103,8 @@ def test_forecast_and_the_back_analysis_raise_the_same_alarms(tmp_path):
     columns["leap_mm"] = 0.1 * DAYS + 150 * (DAYS == 94)
     columns["new_mm"] = np.r_[np.full(87, np.nan), 0, 3, 8, 17, 35, 75, 170, 480]
     alarms = forecast(table := write(tmp_path, columns), 1)["alarms"]
-    soonest, said = watch_stations(read_monitoring(table), pd.Timestamp(LAST))
+    alerts, said = watch_stations(read_monitoring(table), pd.Timestamp(LAST))
+    soonest = [name for name, alert in alerts.items() if alert.failure]
     assert alarms == [caveat.text for caveat in said if caveat.weight == "alarm"]
     named = [name for alarm in alarms for name in alarm.partition(":")[0].split(", ")]
     assert named == [*soonest, "leap", "new"] and soonest == [f"F{n}" for n in range(13)]

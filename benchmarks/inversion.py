@@ -215,12 +215,15 @@ def main():
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--others", type=int, default=25)
     parser.add_argument("--seed", type=int, default=1, help="of the truths and their readings")
+    parser.add_argument("--slope", choices=["steps", "wedge"], help="default: both")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--out", type=Path, default=Path("results/inversion-benchmark"))
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     rows = {kind: [] for kind in OTHER_KINDS}
     for number, tables in enumerate(slopes(args.out)):
+        if args.slope not in (None, tables["name"]):
+            continue
         options = {"out": args.out / tables["name"], "workers": args.workers}
         with session(tables, options) as work, work.writing():
             executor, rng = work.executor, np.random.default_rng([args.seed, number])
@@ -233,7 +236,7 @@ def main():
                 scored += score(known, executor, cases, rng)
     for kind, scored in rows.items():
         if scored:
-            report(f"Both, {kind}", scored)
+            report(kind.capitalize(), scored)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ from backanalysis.inversion.sampler import Sample, anneal
 from scenarios.arrays import Array
 from scenarios.results import Estimate
 
-GROUPS, DRAWS_PER_RUN, MOVES, KEPT = 6, 5, 14, 1000
+GROUPS, MOVES, KEPT = 6, 14, 1000
+# Small groups come out too narrow. A long record costs more, and has more error of its own.
+DRAWS_PER_RUN, RECORD_DAYS = (11, 5), (700, 2000)
 # A group's evidence is itself uncertain by a factor of about ten, so its weight is softened.
 SOFTENING = 2.5
 
@@ -28,7 +30,8 @@ class Weighted(NamedTuple):
 
 def weigh(problem: Problem, proposal: Cloud, seed: int, threads: int) -> Weighted | None:
     """None if next to no slope of the prior creeps and stands. Groups that disagree are doubled."""
-    count, samples = DRAWS_PER_RUN * problem.prior.settings.runs, list[Sample]()
+    per_run = np.interp(problem.surrogate.timeline.days, RECORD_DAYS, DRAWS_PER_RUN)
+    count, samples = round(per_run * problem.prior.settings.runs), list[Sample]()
 
     def group(number: int) -> Sample | None:
         rng = np.random.default_rng([seed, number])

@@ -89,7 +89,7 @@ class Inversion(Section):
     depth_factor: Number = Field(default=1.4, ge=1, le=3)
     """The same for the depth of the sliding surface."""
     runs: int = Field(default=24, ge=8, le=2000)
-    """The effort of the fit: it weighs 30 times this many simulated slopes at once."""
+    """The effort of the fit: it weighs 30 to 66 times this many simulated slopes."""
 
 
 class Outlook(Section):

@@ -12,7 +12,7 @@ from backanalysis.inversion.sampler import IMPOSSIBLE, anneal
 from backanalysis.inversion.unknowns import Slopes
 from scenarios.arrays import Array
 
-DRAWS, MOVES, TRIES = 96, 8, 4
+DRAWS, MOVES, TRIES = 96, 8, 3
 GOOD_ENOUGH = 0.01, 0.01  # a share of the rates' squares, and of the net movement
 
 
@@ -55,7 +55,7 @@ def find_nearest(
     table, timeline = problem.surrogate.table, problem.surrogate.timeline
     # A mass that parts under a high head only creeps a little faster. A toe that blows out ends it.
     waters = (
-        (table.whole_head_m, timeline.heads_m, np.inf if mild else 8.0),
+        (table.whole_head_m, timeline.heads_m, np.inf if mild else 4.0),
         (table.whole_lag_m, timeline.lags_m, np.inf),
     )
     wholes = [one for one in waters if np.isfinite(one[0])]
@@ -88,8 +88,9 @@ def find_nearest(
         found = [np.add(*tried(points[one])[2:]) for one in problem.in_batches(len(points))]
         return np.nan_to_num(np.concatenate(found), nan=IMPOSSIBLE).clip(IMPOSSIBLE)
 
-    proposal = Cloud.round(posterior.points)
-    samples = [anneal(log_target, proposal, DRAWS, MOVES, rng) for _ in range(TRIES)]
+    # The best constant slope may lie far from those that the filter corrects.
+    proposals = [Cloud.round(posterior.points), Cloud.broad(posterior.points.shape[1])] * TRIES
+    samples = [anneal(log_target, proposal, DRAWS, MOVES, rng) for proposal in proposals]
     if not (points := [sample.points for sample in samples if sample]):
         return None
     slopes, daily_mm, closeness, _ = tried(np.concatenate(points))

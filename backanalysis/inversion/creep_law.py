@@ -10,6 +10,9 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.extending import register_jitable
 
+from backanalysis.inversion.unknowns import Law
+from scenarios.arrays import Array
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 _FLAGS = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz", "reassoc", "nnan"}}
 ONSET = 0.002  # of the safety factor: the water changes within a day, so the onset is not sharp
@@ -43,9 +46,9 @@ def creep(fos: float, rate_effect: float, blur: float) -> tuple[float, float]:
 
 
 @inlined
-def blast_slip_mm(
-    fast_fos: float, peak_mm_s: float, slip_mm_per_mm_s: float, margin_per_mm_s: float, bend: float
-) -> float:
-    """As `probes.BlastResponse` has it."""
-    r = min(max(fast_fos - 1, 0.0) / (peak_mm_s * margin_per_mm_s + 1e-12), 1.0)
-    return peak_mm_s * slip_mm_per_mm_s * (1 - r) ** 2 / (1 + bend * r)
+def blast_slip_mm(blast: Array, fos: float, law: Law, n: int) -> float:
+    """Of slope `n`, by a row of the surrogate's blasts, as `probes.BlastResponse` has it."""
+    peak_mm_s, slip_mm_per_mm_s, margin_per_mm_s, bend = blast[1], blast[2], blast[3], blast[4]
+    fast_fos, felt_mm_s = fos * (1 + law.fast_strength_gain[n]), peak_mm_s * law.amplification[n]
+    r = min(max(fast_fos - 1, 0.0) / (felt_mm_s * margin_per_mm_s + 1e-12), 1.0)
+    return float(felt_mm_s * slip_mm_per_mm_s * (1 - r) ** 2 / (1 + bend * r))

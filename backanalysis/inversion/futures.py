@@ -6,7 +6,6 @@ import numpy as np
 
 from backanalysis.inversion.likelihood import MONTH_DAYS, YEAR_DAYS
 from backanalysis.inversion.posterior import Posterior, Problem
-from backanalysis.inversion.surrogate import RUNAWAY_MM_DAY
 from backanalysis.inversion.unknowns import Errors, Slopes
 from scenarios.arrays import Array
 from scenarios.build.timeline import Timeline
@@ -66,7 +65,7 @@ def run_on(
 ) -> Futures:
     """Slip alone, of slopes as they are at the last reading. They share the calendars evenly."""
     last, first_day = problem.curve.days[-1], int(problem.curve.days[-1])
-    runaway_mm_day = max(RUNAWAY_MM_DAY, 3 * problem.curve.fastest_mm_day)
+    runaway_mm_day = problem.runaway_mm_day
     slip_mm, collapse_days = np.zeros((len(wander) + 1, len(now))), np.zeros(len(now))
     shares = np.array_split(np.arange(len(now)), len(timelines))
     for timeline, rows in zip(timelines, shares, strict=True):

@@ -120,11 +120,9 @@ def _filter(
         for shot in range(fired, len(blasts) if length > 0 else 0):
             if blasts[shot, 0] > day:
                 break
-            fired, (_, peak_mm_s, scale, margin, bend) = shot + 1, blasts[shot]
+            fired, blast = shot + 1, blasts[shot]
             for n in range(count):
-                fast_fos = fos[n] * (1 + law.fast_strength_gain[n])
-                felt_mm_s = peak_mm_s * law.amplification[n]
-                more_mm = blast_slip_mm(fast_fos, felt_mm_s, scale, margin, bend)
+                more_mm = blast_slip_mm(blast, fos[n], law, n)
                 moved[n] += seen * more_mm * law.station_gain[n]
                 moved_on[n] += (1 - seen) * more_mm * law.station_gain[n]
         if steps.closes[step] >= 0:

@@ -17,7 +17,7 @@ from backanalysis.inversion.likelihood import Filtered, Steps, filtered
 from backanalysis.inversion.prior import Prior, Scales
 from backanalysis.inversion.readings import Curve
 from backanalysis.inversion.sampler import IMPOSSIBLE
-from backanalysis.inversion.surrogate import Demand, Surrogate
+from backanalysis.inversion.surrogate import RUNAWAY_MM_DAY, Demand, Surrogate
 from backanalysis.inversion.unknowns import Slopes
 from scenarios.arrays import Array
 
@@ -60,6 +60,11 @@ class Problem:
         curve, days = self.curve, np.arange(self.surrogate.timeline.days + 1)
         read_mm = np.interp(days, curve.days, curve.movement_mm - curve.movement_mm[0])
         return np.asarray(read_mm + np.minimum(days, curve.days[0]) * self.scales.pace_mm_day) / 1e3
+
+    @cached_property
+    def runaway_mm_day(self) -> float:
+        """A speed that counts as a collapse, well above any that this slope has survived."""
+        return max(RUNAWAY_MM_DAY, 3 * self.curve.fastest_mm_day)
 
     def in_batches(self, count: int) -> list[slice]:
         size = max(CACHED_VALUES // (self.surrogate.timeline.days + 1) // 32, 1) * 32

@@ -156,11 +156,9 @@ def _slip(
         for shot in range(fired, len(blasts)):
             if blasts[shot, 0] > day:
                 break
-            fired, (_, peak_mm_s, scale, margin, bend) = shot + 1, blasts[shot]
+            fired, blast = shot + 1, blasts[shot]
             for n in range(count):
-                fast_fos = fos[n] * (1 + law.fast_strength_gain[n])
-                felt_mm_s = peak_mm_s * law.amplification[n]
-                after[n] += blast_slip_mm(fast_fos, felt_mm_s, scale, margin, bend)
+                after[n] += blast_slip_mm(blast, fos[n], law, n)
         for n in range(count):
             least_fos = fos_of(now[n], end[n], worth[n]) / onset_fos
             falls = (least_fos * (1 + law.fast_strength_gain[n]) < 1) | (after[n] > runaway_mm_day)

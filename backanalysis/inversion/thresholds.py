@@ -9,7 +9,6 @@ import numpy as np
 from backanalysis.inversion.futures import relapses
 from backanalysis.inversion.posterior import Posterior
 from backanalysis.inversion.results import Threshold
-from backanalysis.inversion.surrogate import RUNAWAY_MM_DAY
 from scenarios.arrays import Array
 from scenarios.build.timeline import Timeline
 
@@ -32,7 +31,7 @@ def thresholds(posterior: Posterior, days: int, rng: np.random.Generator) -> Ite
         (posterior.wander() + relapses(posterior, rng))[:SLOPES],
     )
     moving = bool(np.median(posterior.last.fos(posterior.persistence())) < onset)
-    runaway_mm_day = max(RUNAWAY_MM_DAY, 3 * posterior.problem.curve.fastest_mm_day)
+    runaway_mm_day = posterior.problem.runaway_mm_day
 
     def shares(timeline: Timeline) -> tuple[float, float]:
         """Of the slopes: those that move, and those that collapse."""

@@ -16,6 +16,7 @@ from dem.kernels.vec import Array
 from dem.measures import Audit, movement_m, pose, share_quantile
 from dem.model import GRAVITY_M_S2, Model
 from dem.solver import Solver
+from dem.stages.film import Film, precision, speeds_of_m_s
 from dem.stages.forest import brake_in_forest
 from dem.stages.shaking import Damping
 from dem.stages.statics import DAMPED, settle
@@ -32,8 +33,6 @@ DYING = 0.05  # of its peak: once the flow is down to this, blocks at rest may s
 CAREFUL = {"margin": 1.0, "stale": 1.0}  # from then on, since the last movements shape the deposit
 FEW_BLOCKS = 36
 FRAME_S = 0.25
-MOST_POSES, LEAST_FRAMES = 500_000, 6  # that are kept: blocks times frames, and frames
-MOST_DOUBLE_POSES = 40_000  # in a frame
 AT_REST_M_S, LARGE_M = 0.02, 5.0  # larger blocks may creep faster, in proportion
 
 
@@ -170,11 +169,11 @@ class _Flow:
         self._solver, self._frame_s, self._watcher = solver, frame_s, after_search
         self._may_sleep, self._peak_m4_s = may_sleep, 0.0
         self.audit, self.edge = Audit(solver), _Edge(solver.model, mapped)
-        self.film = _Film(solver, frames)
+        self.film = Film(solver, frames)
         self.frame, self.at_rest, self.stepping_s = 0, False, stepping_s
         # The poses of the last second, each at its frame's remainder.
         kept, blocks = min(math.ceil(1 / frame_s), frames), solver.model.blocks
-        self._last_second: Array = np.zeros((kept, blocks, 7), _precision(blocks))
+        self._last_second: Array = np.zeros((kept, blocks, 7), precision(blocks))
         self._last_second[0], self._flux_m4_s = pose(solver), 0.0
         self.CHECKPOINTED = ["_solver", "audit", "edge", "film", "frame", "at_rest", "stepping_s"]
         self.CHECKPOINTED += [
@@ -194,7 +193,7 @@ class _Flow:
         brake_in_forest(solver, self._frame_s)
         self.audit.check()
         self.film.take(self.frame, solver)
-        before_m4_s, self._flux_m4_s = self._flux_m4_s, float(volume_m3 @ _speeds_m_s(solver))
+        before_m4_s, self._flux_m4_s = self._flux_m4_s, float(volume_m3 @ speeds_of_m_s(solver))
         self._peak_m4_s = max(self._peak_m4_s, self._flux_m4_s)
         self.edge.patrol(solver)
         earlier = self._last_second[self.frame % len(self._last_second)]
@@ -208,55 +207,12 @@ class _Flow:
             )
             if self._may_sleep:
                 dying = self._flux_m4_s < DYING * self._peak_m4_s
-                quiet = (moved_m < still_m / 2) & (_speeds_m_s(solver) < still_m)
+                quiet = (moved_m < still_m / 2) & (speeds_of_m_s(solver) < still_m)
                 if dying or not solver.inverse_mass_scale[solver.present].all():
                     solver.settings = solver.settings._replace(**CAREFUL)
                     solver.lull(quiet & dying, 5 * still_m)
         earlier[:] = pose(solver)
         self.stepping_s += time.thread_time() - began_s
-
-
-def _precision(blocks: int) -> type:
-    """Of kept poses. Single is good to 0.1 mm a kilometre from the origin, and halves them."""
-    return np.float32 if blocks > MOST_DOUBLE_POSES else float
-
-
-def _speeds_m_s(solver: Solver) -> Array:
-    return np.asarray(np.linalg.norm(solver.velocity_m_s, axis=1))
-
-
-class _Film:
-    """Every frame or, where they would fill the memory, every second or fourth, and the last."""
-
-    CHECKPOINTED = "_frames", "_poses", "_speeds_m_s", "_every"
-
-    def __init__(self, solver: Solver, frames: int) -> None:
-        blocks = solver.model.blocks
-        self._most = min(max(MOST_POSES // blocks, LEAST_FRAMES * 2), frames + 1)
-        self._poses: Array = np.zeros((self._most + 1, blocks, 7), _precision(blocks))
-        self._speeds_m_s = np.zeros((self._most + 1, blocks), np.float32)
-        self._frames: list[int] = []
-        self._every = 1
-        self._add(0, solver)
-
-    def take(self, frame: int, solver: Solver) -> None:
-        if frame % self._every == 0 and len(self._frames) >= self._most:
-            self._every, self._frames = 2 * self._every, self._frames[::2]
-            for n in range(1, len(self._frames)):
-                self._poses[n], self._speeds_m_s[n] = self._poses[2 * n], self._speeds_m_s[2 * n]
-        if frame % self._every == 0:
-            self._add(frame, solver)
-
-    def ended(self, frame: int, solver: Solver) -> tuple[Array, Array, Array]:
-        if frame != self._frames[-1]:
-            self._add(frame, solver)
-        kept = slice(len(self._frames))
-        return np.array(self._frames), self._poses[kept], self._speeds_m_s[kept]
-
-    def _add(self, frame: int, solver: Solver) -> None:
-        place = len(self._frames)
-        self._poses[place], self._speeds_m_s[place] = pose(solver), _speeds_m_s(solver)
-        self._frames.append(frame)
 
 
 class _Edge:

@@ -6,7 +6,7 @@ from support import built, jointed_mass
 
 from dem import state
 from dem.measures import contact_state
-from dem.stages import runout
+from dem.stages import film, runout
 from dem.stages.shaking import Damping
 from scenarios.analyses.runout import RunoutCase
 from scenarios.analyses.safety import FosCase
@@ -64,7 +64,7 @@ def test_strides_find_the_safety_factor_that_small_steps_do(counts, within):
 def test_a_large_runout_keeps_fewer_of_the_same_frames(monkeypatch):
     tables = jointed_mass((3, 2, 2)) | {"runout": {"max_duration_s": 6.25}}
     whole = run(RunoutCase.of, tables).arrays
-    monkeypatch.setattr(runout, "MOST_POSES", 1)
+    monkeypatch.setattr(film, "MOST_POSES", 1)
     thinned = run(RunoutCase.of, tables).arrays
     assert thinned["time_s"].tolist() == [0, 1, 2, 3, 4, 5, 6, 6.25]
     assert np.array_equal(thinned["poses"], whole["poses"][[*range(0, 25, 4), 25]])

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from dem.kernels.vec import Array
-from dem.state import aligned
+from dem.memory import LARGE, pieces, vacate, zeros
 
 Snapshot = Mapping[str, Array]
 
@@ -50,6 +50,12 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, Array]]:
     elif isinstance(value, tuple):
         for n, item in enumerate(value):
             yield from _leaves(item, f"{path}.{n}")
+    elif isinstance(value, np.ndarray) and value.nbytes >= LARGE:
+        # In pieces, so that it is never held twice, and its unused rows not at all.
+        yield f"{path}.shape", np.array(value.shape)
+        for rows in pieces(value, 0, len(value)):
+            if np.ascontiguousarray(value[rows]).view(np.uint8).any():
+                yield f"{path}.{rows.start}", value[rows]
     elif value is not None:
         yield path, np.asarray(value)
 
@@ -64,11 +70,18 @@ def _restored(value: Any, path: str, snapshot: Snapshot) -> Any:
         return getattr(value, "_make", tuple)(items)
     if value is None:
         return None
+    if f"{path}.shape" in snapshot:
+        vacate(value)
+        table = zeros(tuple(snapshot[f"{path}.shape"].tolist()), value.dtype)
+        for rows in pieces(table, 0, len(table)):
+            if f"{path}.{rows.start}" in snapshot:
+                table[rows] = snapshot[f"{path}.{rows.start}"]
+        return table
     kept = np.asarray(snapshot[path])
     if isinstance(value, list):
         return list(kept)
     if kept.ndim == 2 and kept.dtype == float and isinstance(value, np.ndarray):
-        table = aligned(*kept.shape)  # as the solver's were, or they would be slower to read
+        table = zeros(kept.shape)  # as the solver's were, or they would be slower to read
         table[:] = kept
         return table
     return kept if np.ndim(value) else kept.item()

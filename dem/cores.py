@@ -8,8 +8,7 @@ import numpy as np
 from dem import state as s
 from dem import threads
 from dem.contact.axes import SCRATCH_ROWS, scratch_columns
-from dem.contact.pairs import bounds, grid_frame, in_shares, list_pairs, sort_into_grid
-from dem.contact.room import first_rows
+from dem.contact.pairs import bounds, grid_frame, in_shares, list_pairs, sort_into_grid, vacate_rows
 from dem.contact.search import mark_blocks, refresh_pairs
 from dem.contact.slots import grant_slots, link_contacts, repack
 from dem.contact.stiffness import measure_stability
@@ -62,10 +61,9 @@ class Cores:
     ) -> s.Pairs:
         """List the pairs anew. `old` is used up."""
         count, (low, high) = self._model.blocks, map(np.array, bounds(blocks))
-        grid = sort_into_grid(blocks, grid_frame(low, high, skin_m, count))
+        grid = sort_into_grid(blocks, grid_frame(low, high, self._model.typical_size_m, count))
         firsts = np.arange(self.parts + 1) * count // self.parts
-        rows = 0 if len(old.ids) else first_rows(self._model, skin_m)
-        pairs, reached = in_shares(old, self.parts, grow=False, least_rows=rows), firsts[:-1].copy()
+        pairs, reached = in_shares(old, self.parts, grow=False), firsts[:-1].copy()
         while True:
             arguments = (
                 blocks,
@@ -83,6 +81,7 @@ class Cores:
             if (reached == firsts[1:]).all():
                 break
             pairs = in_shares(pairs, self.parts, grow=True)
+        vacate_rows(pairs, self.parts)
         repack(pairs, contacts, blocks.flags, self._reserved)
         return pairs
 
@@ -104,7 +103,10 @@ class Cores:
                 threads.refresh_pairs_threaded(*arguments, self._work, newcomers)
             else:
                 refresh_pairs(*arguments, self._work[0], 0, self._model.blocks, newcomers)
+        taken = contacts.link_start[-1]
         link_contacts(contacts)
+        if contacts.link_start[-1] < taken:
+            s.vacate_slots(contacts)
         return contacts
 
     def bound_stability(

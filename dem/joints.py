@@ -29,29 +29,40 @@ class JointFaces(NamedTuple):
 
 def find_joints(solver: Solver) -> JointFaces:
     """Call before anything has moved."""
-    batches, precision = [], np.float32 if solver.model.blocks > MANY_BLOCKS else float
+    most, count = int(solver.contacts.link_start[-1]), 0
+    precision = np.float32 if solver.model.blocks > MANY_BLOCKS else float
+    joints = JointFaces(
+        np.empty((most, 2), np.int32),
+        np.empty(most, np.int32),
+        np.empty(most, bool),
+        np.empty((most, 4, 3), precision),
+        np.empty((most, 3)),
+        np.empty(most),
+        np.empty((most, 3)),
+        np.empty((most, 4), np.float32),
+    )
     for contact in contact_states(solver):
         flush = (contact.bonds.max(axis=1) == 1) & (np.abs(contact.gaps_m).max(axis=1) < 1e-7)
-        shares = contact.area_m2[flush]
-        corners = contact.corners_m[flush]
-        kinds = contact.kinds[flush]
-        area, on_surface = shares.sum(axis=1), np.isin(kinds, solver.model.surface_materials)
-        centres = np.einsum("jp,jpk->jk", shares, corners) / area[:, None]
-        batches.append(
-            (
-                contact.bodies[flush],
-                kinds,
-                on_surface,
-                corners.astype(precision, copy=False),
-                contact.normals[flush],
-                area,
-                centres,
-                (shares / area[:, None]).astype(np.float32),
-            )
+        shares, corners, kinds = (
+            contact.area_m2[flush],
+            contact.corners_m[flush],
+            contact.kinds[flush],
         )
-    columns = list(zip(*batches, strict=True))
-    del batches  # so that each column's parts go as soon as they are joined
-    return JointFaces(*[np.concatenate(columns.pop(0)) for _ in JointFaces._fields])
+        area = shares.sum(axis=1)
+        found = JointFaces(
+            contact.bodies[flush],
+            kinds,
+            np.isin(kinds, solver.model.surface_materials),
+            corners,
+            contact.normals[flush],
+            area,
+            np.einsum("jp,jpk->jk", shares, corners) / area[:, None],
+            shares / area[:, None],
+        )
+        for table, rows in zip(joints, found, strict=True):
+            table[count : count + len(rows)] = rows
+        count += len(area)
+    return JointFaces(*(table[:count] for table in joints))
 
 
 def groups_of(joints: JointFaces, bodies: Array) -> Array:

@@ -88,7 +88,8 @@ def contact_states(solver: Solver) -> Iterator[ContactState]:
     for first in range(0, len(solver.contacts.bodies), BATCH):
         bodies, points, wear = (table[first : first + BATCH] for table in solver.contacts[:3])
         used = bodies[:, s.REFERENCE] >= 0
-        bodies, points, wear = bodies[used], points[used], wear[used]
+        bodies, points = bodies[used], points[used]
+        wear = wear[used] if len(wear) else np.zeros((len(bodies), 8))
         places, normals, gaps_m = (np.zeros((len(bodies), width)) for width in (12, 3, 4))
         point_states(motion, bodies, points, places, normals, gaps_m)
         kinds, area_m2 = bodies[:, s.MATERIAL], points[:, s.AREA : s.AREA + 4]

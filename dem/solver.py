@@ -12,20 +12,18 @@ from dem.contact.bearings import damp_bearings, free_bearings, seat_bearings
 from dem.contact.debts import repay, tally_springs
 from dem.contact.hardening import harden
 from dem.contact.overlap import deepest_overlap
-from dem.contact.room import affordable_skin_m
+from dem.contact.room import is_worn_through, next_skin_m
 from dem.contact.sleep import rouse
 from dem.contact.stiffness import STABILITY_USED
 from dem.cores import Cores
 from dem.kernels.vec import Array
-from dem.materials import Material, tabulate_materials
+from dem.materials import BONDED, DILATION, Material, tabulate_materials
 from dem.model import GRAVITY_M_S2, Model
 
 STATIC_TOLERANCE = 0.002
 STATIC = s.SolverSettings(1.0, GRAVITY_M_S2, STATIC_TOLERANCE, top_speed=STATIC_TOLERANCE / 4)
 """Steps that stand for no time, with every block's mass scaled to suit them."""
-SKIN = 1.1  # of the typical block's size: how much nearer than touching a listed pair may be
-SKIN_USED = 0.9  # the rest is for speeds that change between searches
-SLOTS_PER_BLOCK = 7  # at first. Slots that are never used take no memory, but growing does
+SLOTS_PER_BLOCK = 7  # at first. Slots that are not in use take no memory
 SCALED_TURNING_SHARE = 0.3  # rocking is the stiffest mode, so scaled inertia grows more than mass
 HEAVIEST_CHIP = 4.0  # times its true mass
 _SHAPE_CONTACTS = "pair_rate_s2", "damping_ratio", "tolerance"  # settings written into contacts
@@ -56,7 +54,7 @@ class Solver:
     CHECKPOINTED = (  # see dem.checkpoint; the stage sets its materials and its shaking again
         *("blocks", "pairs", "contacts", "settings", "time_s", "steps", "held", "_scaled"),
         *("_cap_step_s", "_longest_step_s", "_bounded_at", "_load_age", "_searched_at"),
-        "_waking_m_s",
+        *("_waking_m_s", "_skin_m"),
     )
 
     def __init__(self, model: Model, threads: int = 1) -> None:
@@ -72,7 +70,7 @@ class Solver:
         self._bounded_at = 0.0, 0.0
         self._load_age, self._searched_at = -math.inf, 0
         self._waking_m_s = math.inf  # while no block has slept
-        self._skin_m = affordable_skin_m(model, SKIN * model.typical_size_m)
+        self._skin_m = 0.0
         self.set_materials(model.materials)
         seat_bearings(model, self.contacts, self.table)
         self._search(relist=True)
@@ -171,6 +169,7 @@ class Solver:
         """Change strengths. To a viscous joint a step lasts `clock_step_s`, if that is given."""
         self.materials, self._clock_step_s = tuple(materials), clock_step_s
         self.table = tabulate_materials(materials, clock_step_s or self.settings.step_s)
+        assert len(self.contacts.wear) or not self.table[:, [BONDED, DILATION]].any()
 
     def set_loads(self, loads: Array, over_steps: int = 0) -> None:
         """Apply a force and a moment to each block, (blocks, 6), reached evenly `over_steps`."""
@@ -287,7 +286,9 @@ class Solver:
         if in_flight := self._cap_step_s and not self._scaled and self.time_s > 0:
             self._rouse()
             harden(blocks, self.contacts, self.table, self.settings, self.steps - self._searched_at)
-        if relist or closed_m > SKIN_USED * self._skin_m or not self.settings.shortcuts:
+        relist = relist or is_worn_through(self.model, self._skin_m, closed_m)
+        if relist or not self.settings.shortcuts:
+            self._skin_m = next_skin_m(self.model, blocks)
             self.pairs = cores.relist(blocks, self.pairs, self.contacts, self._skin_m)
             blocks.listed_m[:] = blocks.outlook[:-1, s.POSITION : s.POSITION + 3]
         self.contacts = cores.refresh(blocks, self.pairs, self.contacts, self.table, self.settings)

@@ -10,6 +10,7 @@ from dem.ground_laws import rolling_arm_m
 from dem.kernels.flags import inline
 from dem.kernels.lanes import get
 from dem.kernels.vec import Array, Matrix, Quat, Rows, row
+from dem.memory import move, vacate, zeros
 from dem.model import Model
 
 # Blocks.motion, in the world frame. ROTATION (by rows) and QUAT take a block's frame to the world.
@@ -79,7 +80,7 @@ class Pairs(NamedTuple):
 class Contacts(NamedTuple):
     bodies: Array  # (capacity, 3)
     points: Array  # (capacity, POINT_COLUMNS)
-    wear: Array  # (capacity, 8)
+    wear: Array  # (capacity, 8), or no rows once all are `unworn`
     seen: Array  # (capacity, 8)
     links: Array  # (capacity, 2), read flat: each block's slots, in their order
     link_start: Array  # (blocks + 2,) into links; the last entry counts the slots in use
@@ -118,10 +119,7 @@ def quat(table: Array, i: Rows, j: int) -> Quat:
 
 
 def aligned(rows: int, columns: int) -> Array:
-    """A table of zeros that starts on a cache line, so that no lanes straddle two."""
-    buffer = np.zeros(rows * columns + 8)
-    skip = -buffer.ctypes.data % 64 // 8
-    return buffer[skip : skip + rows * columns].reshape(rows, columns)
+    return zeros((rows, columns))
 
 
 def at_rest(model: Model) -> Blocks:
@@ -142,7 +140,7 @@ def at_rest(model: Model) -> Blocks:
         traits[:-1, ROLLING_ARM] = rolling_arm_m(model.size_m, areas_m2(model.shapes, count))
     flags, ratio = np.zeros((count + 1, 4), np.uint8), np.zeros(count + 1)
     flags[-1, SLEEP] = ASLEEP
-    listed_m, loads, ledger = (np.zeros((count, columns)) for columns in (3, 12, 3))
+    listed_m, loads, ledger = (aligned(count, columns) for columns in (3, 12, 3))
     return Blocks(
         motion, traits, marks, outlook, flags, ratio, listed_m, loads, ledger, np.zeros(count)
     )
@@ -161,23 +159,38 @@ def kinetic_j(blocks: Blocks) -> Array:
 
 
 def empty_pairs(blocks: int, capacity: int) -> Pairs:
-    spans, ids = np.zeros((blocks, 2), np.int32), np.zeros((capacity, 2), np.int32)
-    return Pairs(spans, ids, np.zeros((capacity, 4), np.float32))
+    spans, ids = np.zeros((blocks, 2), np.int32), zeros((capacity, 2), np.int32)
+    return Pairs(spans, ids, zeros((capacity, 4), np.float32))
 
 
 def empty_contacts(blocks: int, capacity: int) -> Contacts:
     points, wear = (aligned(capacity, columns) for columns in (POINT_COLUMNS, 8))
-    bodies, seen = np.full((capacity, 3), -1, np.int32), np.zeros((capacity, 8), np.float32)
-    links, link_start = np.zeros((capacity, 2), np.int32), np.zeros(blocks + 2, np.int32)
+    bodies, seen = np.full((capacity, 3), -1, np.int32), zeros((capacity, 8), np.float32)
+    links, link_start = zeros((capacity, 2), np.int32), np.zeros(blocks + 2, np.int32)
     return Contacts(bodies, points, wear, seen, links, link_start)
 
 
+def unworn(contacts: Contacts) -> Contacts:
+    """With no bond and no slip from now on. No material may then be bonded, or dilate."""
+    return contacts._replace(wear=aligned(0, 8))
+
+
 def grown(contacts: Contacts, more: int) -> Contacts:
-    """A copy with `more` slots and some to spare, or with none more."""
+    """With `more` slots and some to spare, which uses up the old tables; or with none, a copy."""
     capacity = len(contacts.bodies) + (more and more + len(contacts.bodies) // 8)
     copy = empty_contacts(len(contacts.link_start) - 2, capacity)
+    copy = copy if len(contacts.wear) else unworn(copy)
     used = int(contacts.link_start[-1])
     for new, old in zip(copy[:-1], contacts, strict=False):
-        new[:used] = old[:used]
+        if more:
+            move(old, 0, min(used, len(old)), new)
+        else:
+            new[:used] = old[:used]
     copy.link_start[:] = contacts.link_start
     return copy
+
+
+def vacate_slots(contacts: Contacts) -> None:
+    """Those past the last one in use."""
+    for table in (contacts.points, contacts.wear, contacts.seen, contacts.links):
+        vacate(table, int(contacts.link_start[-1]))

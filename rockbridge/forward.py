@@ -88,6 +88,7 @@ def shake(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
 def runout(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
     """If it fails, where does the rock go?"""
     from scenarios.analyses.runout import RunoutCase
+    from scenarios.build.memory import hand_back
     from scenarios.results import caveats
     from viz import exports, report
     from viz.results import Results
@@ -99,6 +100,7 @@ def runout(scenario: ScenarioSource, **options: Unpack[Options]) -> "Result":
         run = run.noting(said)
         work.executor.runner.slope.cache_clear()  # the exports need its memory
         run = work.finish("runout", run.but(stations=work.model.stations)).but(arrays={})
+        hand_back(run.blocks)
         exports.write_exports(work.folder, Results(work.folder.path))  # it reads them back
         return run
 

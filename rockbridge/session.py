@@ -11,6 +11,7 @@ from dem import is_compiled
 from rockbridge.command import Options, OutlookOptions, ReadingOptions, ScenarioSource
 from scenarios.analyses.check import check_site
 from scenarios.build.block_table import GivenBlocks
+from scenarios.build.memory import hand_back
 from scenarios.errors import InputError, RunError, in_scenario
 from scenarios.execution.cache import RunCache
 from scenarios.execution.executor import Executor
@@ -49,6 +50,7 @@ class Session:
         if len(self.scenario.block) > MOST_STORED_BLOCKS:  # they would outweigh their contacts
             self.scenario = self.scenario.changed({"block": GivenBlocks.of(self.scenario.block)})
             del tables["block"]
+            hand_back(len(self.scenario.block))
         self._tables = tables
         self.name, self.remark = self.scenario.name, self.scenario.remark
         self._options = cast(ReadingOptions, options)

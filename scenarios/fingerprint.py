@@ -76,6 +76,11 @@ def _compared(value: Any) -> list[Any]:
     return [getattr(value, field.name) for field in fields(value) if field.compare]
 
 
+def _bytes_of(values: Any) -> Any:
+    """Not a copy of them, where they lie in order."""
+    return np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Keyed):
         return value.key
@@ -84,7 +89,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return type(value).__name__, value.model_dump()
     if isinstance(value, np.ndarray | array):
-        return np.shape(value), hashlib.sha256(value.tobytes()).hexdigest()
+        return np.shape(value), hashlib.sha256(_bytes_of(value)).hexdigest()
     if isinstance(value, datetime.date | Path):
         return str(value)
     return value.wkb_hex  # a shape of Shapely's

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from scenarios.fingerprint import file_digest, fingerprint
 from scenarios.folder import Folder
-from viz.figures.style import installed_fonts
 from viz.results import STAGES, Results
 
 KEPT = ".rockbridge_drawn"
@@ -87,5 +86,7 @@ class Kept:
 
 @cache
 def _drawn_by() -> str:
+    from viz.figures.style import installed_fonts
+
     sources = [file_digest(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]
     return fingerprint(sources, version("rockbridge"), version("matplotlib"), installed_fonts())

@@ -98,7 +98,8 @@ def write_contact(
         old_reference, old_incident = bodies[c, REFERENCE], bodies[c, INCIDENT]
         old_normal, _, arm, old_gaps = locate(motion, points, c, old_reference, old_incident)
         old_area, old_shear = load(points, c, AREA), packed(points, c, SHEAR)
-        old_gaps = old_gaps - load(wear, c, SLIP) * table[bodies[c, MATERIAL], DILATION]
+        if len(wear):
+            old_gaps = old_gaps - load(wear, c, SLIP) * table[bodies[c, MATERIAL], DILATION]
         old_depth_m = max(-least(if_less(0.0, old_area, old_gaps, 0.0)), 0.0)
         sign = 1.0 if old_incident == incident else -1.0
         turned = sign * dot(old_normal, normal)
@@ -117,8 +118,9 @@ def write_contact(
                     if_less(distance, nearest, stress[1], shear[1]),
                     if_less(distance, nearest, stress[2], shear[2]),
                 )
-                bond = if_less(distance, nearest, wear[c, BOND + k], bond)
-                slip = if_less(distance, nearest, wear[c, SLIP + k], slip)
+                if len(wear):
+                    bond = if_less(distance, nearest, wear[c, BOND + k], bond)
+                    slip = if_less(distance, nearest, wear[c, SLIP + k], slip)
                 nearest = min(nearest, distance)
             old_force, old_braking = scale(summed(old_shear), sign), total(load(points, c, BRAKING))
             old_spring = old_area * points[c, STIFFNESS]
@@ -169,8 +171,9 @@ def write_contact(
     set_packed(points, c, SHEAR, shear)
     points[c, STIFFNESS], points[c, HARDENING] = stiffness_pa_m, hardening
     store(points, c, AREA, area)
-    store(wear, c, BOND, if_less(0.0, spring, bond, 0.0))
-    store(wear, c, SLIP, slip)
+    if len(wear):
+        store(wear, c, BOND, if_less(0.0, spring, bond, 0.0))
+        store(wear, c, SLIP, slip)
     pressed = if_less(0.0, depth, area, 0.0)
     store(points, c, BRAKING, pressed * (old_braking / (total(pressed) + 1e-30)))
     # A sliver of a contact gets a sliver of a dashpot, or it would brake blocks at every seam.

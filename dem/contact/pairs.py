@@ -10,9 +10,10 @@ from dem.geometry.atlas import Atlas, cell_of
 from dem.kernels.flags import builder, inline, kernel
 from dem.kernels.lanes import WIDTH, bits_less, get, lane_numbers, load, store
 from dem.kernels.vec import Array, Vec, columns, dot, norm, row, set_column, set_row, sub, unit
+from dem.memory import move, vacate
 from dem.state import APART, OTHER, POSITION, PRESENT, RADIUS, SLOT, Blocks, Pairs, empty_pairs
 
-CELL = 1.8  # of the skin
+CELL = 1.98  # of the typical block's size
 PAIRS_PER_BLOCK = 32  # in loose rock
 
 
@@ -23,8 +24,8 @@ class CellList(NamedTuple):
     spheres: Array  # (5, members and some spare) their centres, radii and numbers
 
 
-def grid_frame(low: Array, high: Array, skin_m: float, blocks: int) -> Array:
-    cell_m = CELL * skin_m
+def grid_frame(low: Array, high: Array, size_m: float, blocks: int) -> Array:
+    cell_m = CELL * size_m
     while (counts := np.floor(np.maximum(high - low, 0) / cell_m) + 1).prod() > 32 * blocks:
         cell_m *= 1.2  # a few far-flung blocks must not call for a huge grid
     return np.array([*low, 1 / cell_m, *counts])
@@ -230,8 +231,8 @@ def _push(pairs: Pairs, first: int, end: int, way: int) -> None:
         pairs.spans[i, 1] += way
 
 
-def in_shares(pairs: Pairs, parts: int, grow: bool, least_rows: int = 0) -> Pairs:
-    """The pairs with each part's in its own share of the rows: copied if not so, or to `grow`."""
+def in_shares(pairs: Pairs, parts: int, grow: bool) -> Pairs:
+    """The pairs with each part's in its own share of the rows: moved if not so, or to `grow`."""
     firsts = np.arange(parts + 1) * len(pairs.spans) // parts
     lows, highs = pairs.spans[firsts[:-1], 0], pairs.spans[firsts[1:] - 1, 1]
     limits = np.arange(parts + 1) * len(pairs.ids) // parts
@@ -239,10 +240,18 @@ def in_shares(pairs: Pairs, parts: int, grow: bool, least_rows: int = 0) -> Pair
         return pairs
     # Rows that are never used take no memory.
     room = 2 * int(max(*(highs - lows), limits[1] * grow, PAIRS_PER_BLOCK * firsts[1]))
-    room = max(room, least_rows // parts)
     new = empty_pairs(len(pairs.spans), room * parts)
     for part, (low, high) in enumerate(zip(lows, highs, strict=True)):
-        own, rows = slice(*firsts[part : part + 2]), slice(part * room, part * room + high - low)
+        own = slice(*firsts[part : part + 2])
         new.spans[own] = pairs.spans[own] + (part * room - low)
-        new.ids[rows], new.memory[rows] = pairs.ids[low:high], pairs.memory[low:high]
+        for before, after in zip(pairs[1:], new[1:], strict=True):
+            move(before, int(low), int(high), after[part * room :])
     return new
+
+
+def vacate_rows(pairs: Pairs, parts: int) -> None:
+    """Those of each share that lie past its part's pairs."""
+    for part in range(1, parts + 1):
+        used = int(pairs.spans[part * len(pairs.spans) // parts - 1, 1])
+        for table in (pairs.ids, pairs.memory):
+            vacate(table, used, part * len(table) // parts)

@@ -100,7 +100,8 @@ def repack(pairs: Pairs, contacts: Contacts, flags: Array, reserved: int) -> Non
                 prefetch(points, source[source[d]], column)
             _swap(bodies, c, d, 3)
             _swap(points, c, d, POINT_COLUMNS)
-            _swap(wear, c, d, 8)
+            if len(wear):
+                _swap(wear, c, d, 8)
             _swap(seen, c, d, 8)
             c = d
         source[c] = c

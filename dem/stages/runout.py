@@ -129,6 +129,7 @@ def run_out(
         settings.step_s,
         bold * round(SETTLING_STEPS * _layers(solver.model)),
     )
+    solver.contacts = s.unworn(solver.contacts)
     solver.begin(settings, scaled=False, cap_step_s=settings.step_s)
     if launch:
         solver.launch(*launch)

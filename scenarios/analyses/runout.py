@@ -108,9 +108,9 @@ class RunoutCase(Case[RunoutResult]):
         )
         let_go = release(slope, solver, wettings, partial(run, duration_s=TRIAL_S))
         del wettings
-        hand_back(slope.model.blocks)
         if solver.steps:  # the trial has used it up, and a copy would have doubled the memory
             del solver
+            hand_back(slope.model.blocks)
             solver = fresh()
         volume_m3, mobility = slope.model.solids.volume_m3 * released, None
         solver.set_materials(let_go.materials)
@@ -118,6 +118,7 @@ class RunoutCase(Case[RunoutResult]):
             mobility = Mobility.of(float(volume_m3.sum()), self.deviations)
             solver.set_materials(_under_mass(slope, let_go.materials, mobility))
         tracks = Tracks(self.assets, solver, origin, self.survey or slope.raster())
+        hand_back(slope.model.blocks)
         flow = run(
             solver,
             duration_s=self.duration_s,
@@ -128,6 +129,7 @@ class RunoutCase(Case[RunoutResult]):
         )
         impacts, rolling_share, maps = tracks.results()
         del solver, tracks  # the most memory of all
+        hand_back(slope.model.blocks)
         poses = flow.poses.astype(float, copy=False)
         poses[..., :3] += origin
         mass_kg = slope.model.mass_kg * released

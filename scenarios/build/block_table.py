@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from scenarios.arrays import Array
+from scenarios.build.memory import filed
 from scenarios.schema.geometry import Block
 
 
@@ -23,11 +24,12 @@ class GivenBlocks(Sequence[Block]):
         if isinstance(blocks, GivenBlocks):
             return blocks
         corners_m = np.fromiter(chain.from_iterable(one.vertices for one in blocks), float)
+        launches = (one.velocity_m_s + one.spin_deg_s for one in blocks)
         return cls(
-            corners_m.reshape(-1, 3),
+            filed(corners_m.reshape(-1, 3)),
             np.cumsum([0, *(len(one.vertices) // 3 for one in blocks)]),
             np.array([one.fixed for one in blocks], bool),
-            np.fromiter((one.velocity_m_s + one.spin_deg_s for one in blocks), (float, 6)),
+            filed(np.fromiter(launches, (float, 6))),
         )
 
     def __len__(self) -> int:

@@ -13,6 +13,7 @@ from dem.geometry.atlas import plumb
 from dem.geometry.ground import Facets, join
 from dem.geometry.heightfield import Heightfield
 from dem.geometry.screw import units
+from dem.geometry.shapes import Solids
 from dem.joints import (
     JointFaces,
     descent_on,
@@ -31,7 +32,7 @@ from scenarios.build.exits import Exit
 from scenarios.build.geometry import Geometry
 from scenarios.build.given import fixed_ground, place_blocks
 from scenarios.build.guides import on_bearings
-from scenarios.build.memory import hand_back
+from scenarios.build.memory import filed, hand_back
 from scenarios.build.slide import UncutSlide, cut_slide, dig_slide, without_cut
 from scenarios.build.strengths import Catalogue, Kind, Strengths
 from scenarios.build.terrain import Raster, round_raster
@@ -199,7 +200,8 @@ def build_slope(geometry: Geometry, dug: Callable[[Geometry], UncutSlide] = dig_
     places = np.array([kind.place for kind in catalogue.kinds])
     felt = facets if geometry.feels_terrain else facets.only(places[facets.materials] != "terrain")
     model = assemble(cells, felt, [ANY_MATERIAL] * len(places), density_kg_m3)
-    model = replace(model, surface_materials=catalogue.surface_numbers)
+    solids = Solids(*map(filed, model.solids))
+    model = replace(model, solids=solids, surface_materials=catalogue.surface_numbers)
     del cells
     hand_back(model.blocks)
     solver = Solver(model)
@@ -207,9 +209,10 @@ def build_slope(geometry: Geometry, dug: Callable[[Geometry], UncutSlide] = dig_
         _refuse_overlaps(geometry, solver)
     joints = find_joints(solver)
     del solver
-    hand_back(model.blocks)
     if way and not geometry.feels_terrain:
         model, joints = on_bearings(model, joints, way, catalogue.number(Kind("flank")))
+    joints = JointFaces(*map(filed, joints))
+    hand_back(model.blocks)
     return Slope(
         geometry, terrain, facets, catalogue, model, joints, soaking_kg_m3, scales, source_m3, way
     )

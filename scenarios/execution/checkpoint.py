@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -22,10 +23,11 @@ class CheckpointFile:
         self.path, self._due_s = path, time.monotonic() + EVERY_S
 
     def last(self) -> Snapshot | None:
-        """None also if it is damaged."""
+        """None also if it is damaged. Its arrays are read one by one, as they are asked for."""
         damage = suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile)
         with damage, self.path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
-            return dict(archive)
+            if archive.zip.testzip() is None:
+                return cast(Snapshot, np.load(self.path, allow_pickle=False))
         return None
 
     def offer(self, snapshot: Callable[[], Snapshot]) -> None:

@@ -70,7 +70,7 @@ def test_a_large_runout_keeps_fewer_of_the_same_frames(monkeypatch):
     assert np.array_equal(thinned["poses"], whole["poses"][[*range(0, 25, 4), 25]])
 
 
-def test_a_huge_model_s_thinner_skin_and_longer_list_change_no_runout(monkeypatch):
+def test_a_huge_model_s_thinner_skin_changes_no_runout(monkeypatch):
     tables = jointed_mass((4, 3, 3)) | {"runout": {"max_duration_s": 3}}
     usual = run(RunoutCase.of, tables)
     monkeypatch.setattr("dem.contact.room.MANY_PAIRS", 0)

@@ -3,19 +3,23 @@
 import io
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scenarios.folder import Folder
 from scenarios.results import Range
 from viz.results import Results
-from viz.sections import parts_of
-from viz.sections.parts import Cell, Number, Table, Worded
+
+if TYPE_CHECKING:  # the sections load matplotlib and pandas, which no run should have to carry
+    from viz.sections.parts import Cell, Table
 
 FILES = ["tables.xlsx"]
 
 
 def write(folder: Folder, results: Results) -> Iterator[Path]:
     from xlsxwriter import Workbook
+
+    from viz.sections import parts_of
+    from viz.sections.parts import Table
 
     every = (part for part in parts_of(results) if isinstance(part, Table))
     tables = [table for table in every if table.rows and table.in_workbook]
@@ -40,7 +44,7 @@ def write(folder: Folder, results: Results) -> Iterator[Path]:
     yield folder.write(FILES[0], stream.getvalue())
 
 
-def _columns(table: Table) -> Iterator[tuple[str, list[Any]]]:
+def _columns(table: "Table") -> Iterator[tuple[str, list[Any]]]:
     for column, cells in zip(table.columns, zip(*table.rows, strict=True), strict=True):
         if column.estimate:
             for part in ("median", "low", "high"):
@@ -50,7 +54,9 @@ def _columns(table: Table) -> Iterator[tuple[str, list[Any]]]:
             yield column.label, [words if c is None else _plain(c) for c in cells]
 
 
-def _plain(cell: Cell) -> Cell:
+def _plain(cell: "Cell") -> "Cell":
+    from viz.sections.parts import Number, Worded
+
     if isinstance(cell, Worded):
         return cell.text if cell.value is None else cell.value
     return (

@@ -61,10 +61,14 @@ def movement_m(solver: Solver, since: Array) -> Array:
     return np.hypot(*shift_and_swing_m(solver, since))
 
 
-def failing_movement_m(solver: Solver, since: Array) -> float:
-    """The movement that a failing share of the volume exceeds."""
-    volume = solver.model.solids.volume_m3 * (solver.present & ~solver.held)
-    return share_quantile(movement_m(solver, since), volume, 1 - FAILING_SHARE)
+def failing_movement_m(solver: Solver, since: Array, fallen: Array | bool = False) -> float:
+    """The movement that a failing share of the volume exceeds.
+
+    Removed blocks do not count, unless they have `fallen`: those have gone infinitely far.
+    """
+    volume = solver.model.solids.volume_m3 * (solver.present & ~solver.held | fallen)
+    moved_m = np.where(fallen, np.inf, movement_m(solver, since))
+    return share_quantile(moved_m, volume, 1 - FAILING_SHARE)
 
 
 class ContactState(NamedTuple):

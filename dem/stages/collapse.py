@@ -9,7 +9,7 @@ from dem.loads.loading import WaterState
 from dem.measures import failing_movement_m, pose
 from dem.solver import Solver
 from dem.stages.lulls import LEVELS
-from dem.stages.statics import FAILED, stands_soon, stands_with
+from dem.stages.statics import FAILED, Leash, stands_soon, stands_with
 
 NOTICEABLE_M = 5e-5  # a day's movement of a slope with no viscosity that calls for a check
 DAYS_AHEAD = 365, 60, 15
@@ -53,7 +53,8 @@ class CollapseWatch:
         if not (self._level_step_m and untested and self._stands_ahead(solver, at, loads_of)):
             trial = solver.fork()
             trial.set_loads(trial.loads)
-            if not stands_with(trial, [material.fast() for material in solver.materials]):
+            fast = [material.fast() for material in solver.materials]
+            if not stands_with(trial, fast, leash=Leash(pose(trial))):
                 return True
         self.note_standing(solver, moved_m, water)
         return False

@@ -103,15 +103,15 @@ def _bracket(
 ) -> Bracket:
     """If `strict`, a slope that lurches and then jams has failed, as toppling slabs often do."""
     base, failure, low, high = settled, None, 0.0, np.inf
-    leash = _leash(settled) if strict else None
+    leash = _leash(settled) if strict else Leash(pose(settled))
     factor, stride = start, 0.04
     while True:
         trial, before = base.fork(), pose(base)
         # Once a trial has slid the whole way, a mass that keeps its pace is known to get there.
-        hasty = bool(rough and leash and failure and high <= NEAR_FAILURE * factor)
+        hasty = bool(rough and strict and failure and high <= NEAR_FAILURE * factor)
         hasty = hasty and not _outcome(settled, low, high, base, failure).toppling.any()
         weakened = [m.weakened(factor) for m in materials]
-        if stands_with(trial, weakened, low == 0, leash and leash._replace(by_pace=hasty)):
+        if stands_with(trial, weakened, low == 0, leash._replace(by_pace=hasty)):
             base, low = trial, factor
         else:
             failure, high = failure if hasty else (trial, before), factor
@@ -142,7 +142,9 @@ def _outcome(
     moving = toppling = np.zeros(settled.model.blocks, bool)
     if failure:
         shift_m, swing_m = shift_and_swing_m(*failure)
-        moving = np.hypot(shift_m, swing_m) > min(limit_m, failing_movement_m(*failure)) / 2
+        fallen = settled.present & ~failure[0].present
+        least_m = min(limit_m, failing_movement_m(*failure, fallen)) / 2
+        moving = fallen | (np.hypot(shift_m, swing_m) > least_m)
         toppling = moving & (np.maximum(swing_m, _leaning_m(*failure)) > shift_m / 2)
     rockfalls = movement_m(base, pose(settled)) > 5 * limit_m
     return Bracket(low, float(high), moving, toppling, rockfalls, base, failure and failure[0])

@@ -11,7 +11,7 @@ from dem.gate import require_no_overlap, require_stiff_joints
 from dem.joints import JointFaces, grounded
 from dem.kernels.vec import Array
 from dem.materials import Material
-from dem.measures import Audit, failing_movement_m, pose
+from dem.measures import Audit, failing_movement_m, movement_m, pose
 from dem.solver import STATIC, Solver, UnstableError
 
 DAMPED = STATIC._replace(local_damping=0.7)
@@ -21,13 +21,17 @@ PACE_WINDOWS, KEPT_PACE = 8, 0.95
 BRINK = 1.01  # an undecided trial must be decided with its strengths divided by this
 BALANCED = 2e-4  # of the weight: blocks that move as if under less than this are in equilibrium
 FAILED = 0.005  # of the typical block's size: blocks this far gone and still moving have failed
+FALLEN = 0.5  # of its size: a block this far ahead of the mass has left it
 
 
 class Leash(NamedTuple):
-    """A failing share that gets this far from this pose has failed, even if it would stop."""
+    """A failing share that gets this far from this pose has failed, even if it would stop.
+
+    Single blocks that fall away are removed from the trial, and count towards that share.
+    """
 
     pose: Array
-    length_m: float
+    length_m: float = math.inf
     by_pace: bool = False  # or one that shows no sign of slowing on its way there
 
 
@@ -63,17 +67,18 @@ def stands(
         before = pose(solver)
         solver.run(WINDOW_STEPS)
         audit.check()
-        if leash and failing_movement_m(solver, leash.pose) > leash.length_m:
+        fallen = _clear_fallen(solver, leash.pose) if leash else False
+        if leash and failing_movement_m(solver, leash.pose, fallen) >= leash.length_m:
             require_no_overlap(solver)
             return False
-        moved_m = failing_movement_m(solver, before)
+        moved_m = failing_movement_m(solver, before, fallen)
         moves_m.append(moved_m)
         if leash and leash.by_pace and _keeps_pace(moves_m, quiet_m):
             return False
         quiet = quiet + 1 if moved_m <= quiet_m else 0
         if quiet == 2:
             return True
-        if failing_movement_m(solver, start) > limit_m:
+        if failing_movement_m(solver, start, fallen) > limit_m:
             # Momentum or elastic strain may have carried them here. Stopped dead, a failure
             # gets going again at the same rate each time, while anything else dies away.
             beyond = beyond + 1 if moved_m > 0.7 * last_m or beyond == 0 else 1
@@ -86,6 +91,19 @@ def stands(
             moved_m = 0.0
         last_m = moved_m
     return None
+
+
+def _clear_fallen(solver: Solver, since: Array) -> Array:
+    """Removes the blocks that have left the mass, and returns all that have done so.
+
+    A trial has no ground outside the source. A block that fell on would get behind the facets,
+    which reads as an overlap, and would call for a search every few steps.
+    """
+    moved_m, least_m = movement_m(solver, since), FALLEN * solver.model.size_m
+    if (solver.present & (moved_m > least_m)).any():
+        falling = solver.present & (moved_m > least_m + failing_movement_m(solver, since))
+        solver.remove(falling)
+    return np.asarray(~solver.present & (moved_m > 0))
 
 
 def _keeps_pace(moves_m: list[float], quiet_m: float) -> bool:

@@ -1,11 +1,14 @@
-"""Screening a wall: how right it is on planted masses, and what a large pit costs.
+"""Screening a wall: how right it is on planted masses, what a large pit costs, and a real design.
 
 python benchmarks/screen.py planted [--count 100] [--confirm 1]
 python benchmarks/screen.py pit
+python benchmarks/screen.py quarry [--blocks 100]    # needs ROCKBRIDGE_DATA
 """
 
 import argparse
+import os
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,6 +19,7 @@ from rasterio.transform import from_origin
 from scipy.ndimage import gaussian_filter
 from watch import ROCKBRIDGE, watched
 
+import rockbridge
 from scenarios.design.screen import screen_wall
 from scenarios.design.wall import resolve_wall
 from scenarios.execution.cache import RunCache
@@ -98,13 +102,40 @@ def pit(_):
     print(f"Ten times the cells take {large_s / small_s:.1f} times as long (at most 12)")
 
 
+def quarry(options):
+    """Supports the least safe mass of a surveyed quarry. It exits with 1 if that falls short."""
+    data = Path(os.environ["ROCKBRIDGE_DATA"])
+    bedding = {"dip_deg": 45, "dip_direction_deg": 335, "spacing_m": [1.5, 3], "persistence": 0.95}
+    tables = {
+        "rock": {"density_kg_m3": 2650},
+        "joints": {"cohesion_kpa": 25, "friction_deg": 33},
+        "bridges": {"cohesion_kpa": 1000, "friction_deg": 42},
+        "terrain": {"file": str(data / "terrain/quarry.laz"), "friction_deg": 32},
+        "joint_survey": {"file": str(data / "joints/lastoni.xlsx"), "spacing_m": [1.0, 2.5]},
+        "joint_set": [bedding | {"name": "bedding"}],
+        "screen": {"confirm": 0},
+    }
+    blocks = {"slide.blocks": options.blocks} if options.blocks else {}
+    with tempfile.TemporaryDirectory() as out:
+        worst = rockbridge.screen(tables, out=out, workers=1)["candidates"][0]
+        began_s = time.process_time()
+        found = rockbridge.support(worst["scenario"], out=out, set=blocks, workers=1)
+    print(f"A {worst['mode']} mass of {worst['volume_m3']:,.0f} m3, at {worst['fos']} as one body")
+    print(f"As blocks, from {found['unsupported'][0]['fos']:.2f} to {found['fos']:.2f}")
+    force = found["total_force_kn"] / found["force_limit_equilibrium_kn"]
+    print(f"{found['anchors']} anchors and bolts, with {force:.2f} times the force for one body")
+    print(f"{time.process_time() - began_s:.0f} s of CPU", *found["warnings"], sep="\n")
+    raise SystemExit(not found["reached"])
+
+
 def main():
-    studies = {study.__name__: study for study in (planted, pit)}
+    studies = {study.__name__: study for study in (planted, pit, quarry)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--first", type=int, default=1000, help="the first seed")
     parser.add_argument("--confirm", type=int, default=0, help="candidates run as blocks")
+    parser.add_argument("--blocks", type=int, help="in the quarry. Default: until it converges")
     options = parser.parse_args()
     studies[options.study](options)
 

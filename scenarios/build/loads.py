@@ -26,9 +26,7 @@ from scenarios.section import Section
 SURCHARGE_POINTS_ACROSS = 120
 HEAD_PLAY_M = 1.0
 LEAST_BOND_M = 3.0
-MOST_WEIGHTS = (
-    10.0  # of its own, that a block takes of an anchor before the next one takes the rest
-)
+MOST_WEIGHTS = 3.0  # of its own, that a block takes of an anchor before the next takes the rest
 
 
 class Change(NamedTuple):

@@ -76,7 +76,7 @@ class Confirmed(NamedTuple):
 
 
 class Designer:
-    breakdown: str | None = None  # why a confirming run failed
+    breakdown: str | None = None  # why the last confirming run failed
 
     def __init__(self, site: Site, executor: Executor) -> None:
         self.site, self.executor, self.settings = site, executor, site.controls.support
@@ -86,21 +86,23 @@ class Designer:
 
     def design(self) -> Confirmed:
         """The first that passes with no loose block, or else the best that was found."""
-        tried = [self.bare]
+        tried, broken = [self.bare], None
         for turn in range(CONFIRMATIONS):
             last = tried[-1]
-            if turn == 0 and not last.passes:
+            if broken:  # one anchor on one sliver can do that, and another pattern moves them all
+                design = self.with_force(broken, ROUNDING * broken.force_kn)
+            elif turn == 0 and not last.passes:
                 design = self._first_design()
             else:
                 design = self._amended(last.design, last, CAUTION**turn)
-            if design.placed == last.design.placed:
+            if design.placed == (broken or last.design).placed:
                 break
             say(f"Confirming {len(design.anchors)} anchors and {len(design.bolts)} bolts")
             try:
                 tried.append(self._confirm(design))
+                broken = self.breakdown = None
             except RunError as error:
-                self.breakdown = str(error)
-                break
+                broken, self.breakdown = design, str(error)
             if sum(one.passes for one in tried) > BOLTINGS:
                 break
         return max(tried, key=lambda one: one.merit)

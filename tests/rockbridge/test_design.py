@@ -10,6 +10,8 @@ import rasterio
 from support import answer, command, write_toml
 
 import rockbridge
+from dem.solver import UnstableError
+from scenarios.analyses.safety import FosCase
 from scenarios.verification import exact_statics as exact
 from scenarios.verification.bench import on_incline
 from scenarios.verification.degrees import G, cos, sin, tan
@@ -83,6 +85,21 @@ def test_support_gives_the_hand_calculations_force_in_the_worst_case(tmp_path):
         assert north == pytest.approx(height / tan(FACE), abs=0.02)
         free_m = anchor["length_m"] - anchor["bond_length_m"]
         assert height - free_m * sin(15) < (north + free_m * cos(15)) * tan(DIP)
+
+
+def test_a_design_whose_run_breaks_down_gives_way_to_another(tmp_path, monkeypatch):
+    counts = []
+
+    def simulate(case, *means, real=FosCase.simulate):
+        counts.extend(filter(None, [len(case.changes)]))
+        if counts and len(case.changes) == counts[0]:
+            raise UnstableError("it broke")
+        return real(case, *means)
+
+    monkeypatch.setattr(FosCase, "simulate", simulate)
+    found = rockbridge.support(SLIDE, 1.5, out=tmp_path, set={"slide.blocks": 10}, workers=1)
+    assert found["reached"] and found["anchors"] > counts[0]
+    assert found["total_force_kn"] == pytest.approx(by_hand_kn(1.5), rel=0.1)
 
 
 def test_a_given_block_is_supported_too(tmp_path):

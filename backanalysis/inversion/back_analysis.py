@@ -73,6 +73,7 @@ def back_analyse(
         published=site.controls.published,
         readings_digest=seen.digest,
         runout_members=runouts.hazard.runs if runouts else [],
+        reach_is_lower_bound=bool(runouts and runouts.hazard.reach_is_lower_bound),
         arrays=result.arrays | arrays | {"head_m": site.timeline.head_m()},
     )
     said = []

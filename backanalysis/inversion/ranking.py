@@ -50,6 +50,7 @@ def rank_surfaces(
         sites, weighed, weights, runouts, strict=True
     ):
         reach = {"runout_m": run.distance_m, "runout_width_m": run.width_m, **dict(state)}
+        reach["reach_is_lower_bound"] = run.reach_is_lower_bound
         surfaces.append(
             RankedSurface(
                 name=name, verdict=verdict.name, reason=verdict.reason, weight=weight, **reach

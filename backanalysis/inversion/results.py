@@ -239,6 +239,7 @@ class InvertResult(State, Result):
     doing_nothing: list[WhatIfResult] = Field(default_factory=list)  # for as long as each of them
     runout_m: Estimate | None = None
     runout_width_m: Estimate | None = None
+    reach_is_lower_bound: bool = False
     runout_members: list[Member] = Field(default_factory=list)
     # These three come from `analyse`.
     assets: list[Exposure] = Field(default_factory=list)
@@ -254,7 +255,9 @@ class InvertResult(State, Result):
         yield f"Verdict: {self.verdict}. {self.reason}"
         for key, value in self.answers.items():
             label, _, form = ANSWERS[key]
-            yield f"  {label:28}{value.median:>8{form}}   90%: {Range.__format__(value, form)}"
+            least = "at least " * (key == "runout_m" and self.reach_is_lower_bound)
+            median = f"{least}{value.median:{form}}".rjust(36 - len(label))
+            yield f"  {label}{median}   90%: {Range.__format__(value, form)}"
         yield from filter(None, [self.meaning, self.fit and str(self.fit)])
         if wider := self.persistence_range:
             given = "The JPR is given this bridge strength and surface."
@@ -276,6 +279,7 @@ class RankedSurface(State):
     weight: float
     runout_m: float
     runout_width_m: float
+    reach_is_lower_bound: bool = False
 
 
 class RankResult(Result):
@@ -289,5 +293,6 @@ class RankResult(Result):
             if one.persistence and one.fos:
                 yield f"  JPR {one.persistence:.3f}, safety factor {one.fos.median:.3f}"
             wide = f"{one.runout_width_m:.0f} m wide"
-            yield f"  If it fails: {one.runout_m:.0f} m from its toe, {wide}"
+            least = "at least " * one.reach_is_lower_bound
+            yield f"  If it fails: {least}{one.runout_m:.0f} m from its toe, {wide}"
         yield f"The rock of {self.governing} gets farthest out, counting from one place for all"

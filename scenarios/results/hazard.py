@@ -76,11 +76,13 @@ class Protected(Data):
     distance_m: Estimate
     assets: list[AssetHazard]
     fences: list[FenceCount] = []  # noqa: RUF012
+    reach_is_lower_bound: bool = False
 
 
 def _protected_lines(protections: Sequence[Protected], what: str, of: str) -> Iterator[str]:
     for one in protections:
-        yield f"With {one.name}, {what} {one.distance_m:.0f} m"
+        least = "at least " * one.reach_is_lower_bound
+        yield f"With {one.name}, {what} {least}{one.distance_m:.0f} m"
         yield from (fence.line() for fence in one.fences)
         yield from (line for asset in one.assets for line in asset.lines(of))
 
@@ -108,11 +110,12 @@ class HazardResult(Result):
     def lines(self) -> Iterator[str]:
         if not self.farthest_m:
             return
-        reach = f"{'at least ' * self.reach_is_lower_bound}{self.farthest_m.high:,.0f} m"
+        least = "at least " * self.reach_is_lower_bound
+        reach = f"{least}{self.farthest_m.high:,.0f} m"
         yield f"If it fails, rock could reach {reach} from the toe. The map marks that ground"
         yield f"Over {self.members} runs, as the median and the 90% range:"
-        yield f"  The farthest block reaches {self.farthest_m:,.0f} m"
-        yield f"  The leading 5% reaches {self.distance_m:,.0f} m"
+        yield f"  The farthest block reaches {least}{self.farthest_m:,.0f} m"
+        yield f"  The leading 5% reaches {least}{self.distance_m:,.0f} m"
         yield f"  The deposit is {self.width_m:,.0f} m wide"
         yield from (line for asset in self.assets for line in asset.lines("runs"))
         yield from _protected_lines(self.protections, "the leading 5% reaches", "runs")

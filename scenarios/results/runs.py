@@ -82,9 +82,9 @@ class FosResult(Rockfalls):
     picture: str = ""
 
     def figure(self, factor: float) -> str:
-        """With the digits that the range supports. It is never rounded up to 1."""
+        """With the digits that the range supports. It is never rounded up to a tenth, or to 1."""
         spread = self.fos_range.high - self.fos_range.low if self.fos_range else 0.0
-        digits = 2 if spread <= 0.1 else 1
+        digits = 1 if spread > 0.1 and round(factor, 1) <= factor else 2
         shown = round(factor, digits)
         return f"{shown if factor >= 1 or shown < 1 else 1 - 10**-digits:.{digits}f}"
 
@@ -234,8 +234,9 @@ class RunoutResult(RunResult, Extent):
     stations: dict[str, StationPlace] | None = None
 
     def lines(self) -> Iterator[str]:
-        reach = f"{'at least ' * self.reach_is_lower_bound}{self.distance_m:.1f} m from the toe"
-        farthest = f"the farthest block {self.farthest_m:.1f} m"
+        least = "at least " * self.reach_is_lower_bound
+        reach = f"{least}{self.distance_m:.1f} m from the toe"
+        farthest = f"the farthest block {least}{self.farthest_m:.1f} m"
         yield f"If it fails, the leading 5% reaches {reach} and {farthest}"
         if (share := self.water_friction_share or 1) < 0.995:
             yield f"Its water takes {1 - share:.0%} of the sliding surface's friction"

@@ -80,5 +80,8 @@ def _protected(
         for n, asset in enumerate(assets_of(done, len(runs) - len(done), pairs[0][0].blocks))
     ]
     return Protected(
-        name=name, distance_m=Estimate.of([run.distance_m for run in done]), assets=assets
+        name=name,
+        distance_m=Estimate.of([run.distance_m for run in done]),
+        assets=assets,
+        reach_is_lower_bound=any(not run or run.reach_is_lower_bound for run in runs),
     )

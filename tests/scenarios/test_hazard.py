@@ -11,6 +11,7 @@ from support import answer, command, quarry, write_toml
 import rockbridge
 from dem.solver import UnstableError
 from scenarios.analyses.runout import RunoutCase
+from scenarios.results.hazard import HazardResult
 from scenarios.verification.bench import blocks, box, run
 from scenarios.verification.degrees import tan
 
@@ -110,6 +111,8 @@ def test_another_member_is_pictured_if_the_first_breaks_down(tmp_path, monkeypat
     monkeypatch.setattr(RunoutCase, "simulate", simulate)
     found = rockbridge.hazard(skid() | {"runout": {"members": 3}}, out=tmp_path, workers=1)
     assert (found["members"], found["unknown"], found["reach_is_lower_bound"]) == (2, 1, True)
+    text = rockbridge.read(tmp_path / "hazard.h5").result(HazardResult).text()
+    assert text.count("reaches at least") == 2
     assert "poses" in rockbridge.read(tmp_path / "runout.h5").arrays
 
 

@@ -73,6 +73,7 @@ def test_rock_that_leaves_the_map_is_counted_and_the_reach_is_a_lower_bound():
         result.blocks_lost,
         result.reach_is_lower_bound,
     ) == (1, 0, True)
+    assert next(result.lines()).count("at least") == 2
 
 
 def test_rough_ground_and_a_berm_stop_it_sooner():

@@ -9,6 +9,7 @@ from dem import state as s
 from dem import threads
 from dem.contact.axes import SCRATCH_ROWS, scratch_columns
 from dem.contact.pairs import bounds, grid_frame, in_shares, list_pairs, sort_into_grid, vacate_rows
+from dem.contact.room import clearance_m
 from dem.contact.search import mark_blocks, refresh_pairs
 from dem.contact.slots import grant_slots, link_contacts, repack
 from dem.contact.stiffness import measure_stability
@@ -68,9 +69,11 @@ class Cores:
             arguments = (
                 blocks,
                 grid,
+                self._model.shapes,
                 self._model.touched_atlas,
                 pairs,
                 skin_m,
+                clearance_m(self._model, skin_m),
                 self._places,
                 reached,
             )
@@ -81,6 +84,8 @@ class Cores:
             if (reached == firsts[1:]).all():
                 break
             pairs = in_shares(pairs, self.parts, grow=True)
+        blocks.listed_m[:, : s.SWAY] = blocks.outlook[:-1, s.POSITION : s.SWAY]
+        blocks.listed_m[:, s.SWAY] = blocks.marks[:-1, s.SWUNG]
         vacate_rows(pairs, self.parts)
         repack(pairs, contacts, blocks.flags, self._reserved)
         return pairs

@@ -45,6 +45,11 @@ def share_quantile(values: Array, weights: Array, share: float) -> float:
     return float(values[order][np.searchsorted(cumulative, share * cumulative[-1] * (1 - 1e-12))])
 
 
+def lengths(rows: Array) -> Array:
+    """With no table of squares, and sooner than `np.linalg.norm`."""
+    return np.asarray(np.sqrt(np.einsum("nk,nk->n", rows, rows)))
+
+
 def pose(solver: Solver) -> Array:
     """(blocks, 7): each centre, and its quaternion w, x, y, z."""
     return np.hstack([solver.position_m, solver.read(solver.blocks.motion, s.QUAT, 4)])
@@ -52,9 +57,8 @@ def pose(solver: Solver) -> Array:
 
 def shift_and_swing_m(solver: Solver, since: Array) -> tuple[Array, Array]:
     """How far each block's centre has moved from an earlier pose, and its rim by turning."""
-    change = pose(solver) - since
-    swing_m = 2 * np.linalg.norm(change[:, 3:], axis=1) * solver.model.solids.radius_m
-    return np.linalg.norm(change[:, :3], axis=1), swing_m
+    turned = lengths(solver.read(solver.blocks.motion, s.QUAT, 4) - since[:, 3:])
+    return lengths(solver.position_m - since[:, :3]), 2 * turned * solver.model.solids.radius_m
 
 
 def movement_m(solver: Solver, since: Array) -> Array:

@@ -286,11 +286,10 @@ class Solver:
         if in_flight := self._cap_step_s and not self._scaled and self.time_s > 0:
             self._rouse()
             harden(blocks, self.contacts, self.table, self.settings, self.steps - self._searched_at)
-        relist = relist or is_worn_through(self.model, self._skin_m, closed_m)
+        relist = relist or is_worn_through(self.model, blocks, self._skin_m, closed_m)
         if relist or not self.settings.shortcuts:
-            self._skin_m = next_skin_m(self.model, blocks)
+            self._skin_m = next_skin_m(self.model, blocks, self.contacts)
             self.pairs = cores.relist(blocks, self.pairs, self.contacts, self._skin_m)
-            blocks.listed_m[:] = blocks.outlook[:-1, s.POSITION : s.POSITION + 3]
         self.contacts = cores.refresh(blocks, self.pairs, self.contacts, self.table, self.settings)
         if self._cap_step_s:
             ratio = np.maximum(self._stability_ratio(self._cap_step_s), STABILITY_USED)

@@ -7,9 +7,9 @@ import numpy as np
 from dem.geometry.shapes import areas_m2
 from dem.geometry.turns import quaternions_of
 from dem.ground_laws import rolling_arm_m
-from dem.kernels.flags import inline
+from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import get
-from dem.kernels.vec import Array, Matrix, Quat, Rows, row
+from dem.kernels.vec import Array, Matrix, Quat, Rows, dot, row
 from dem.memory import move, vacate, zeros
 from dem.model import Model
 
@@ -63,7 +63,7 @@ class Blocks(NamedTuple):
     outlook: Array
     flags: Array
     stability_ratio: Array  # see dem.contact.stiffness
-    listed_m: Array  # (blocks, 3) the position when pairs were last listed
+    listed_m: Array  # (blocks, 4) the POSITION when pairs were last listed, then SWUNG as it was
     loads: Array  # (blocks, 12) applied force and moment, then their change with each step
     ledger: Array
     owed_j: Array  # see dem.contact.debts
@@ -140,22 +140,32 @@ def at_rest(model: Model) -> Blocks:
         traits[:-1, ROLLING_ARM] = rolling_arm_m(model.size_m, areas_m2(model.shapes, count))
     flags, ratio = np.zeros((count + 1, 4), np.uint8), np.zeros(count + 1)
     flags[-1, SLEEP] = ASLEEP
-    listed_m, loads, ledger = (aligned(count, columns) for columns in (3, 12, 3))
+    listed_m, loads, ledger = (aligned(count, columns) for columns in (4, 12, 3))
     return Blocks(
         motion, traits, marks, outlook, flags, ratio, listed_m, loads, ledger, np.zeros(count)
     )
 
 
+@inline
+def kinetic_of_j(motion: Array, traits: Array, i: int) -> float:
+    """At its scaled mass, if it has one."""
+    velocity, inverse_scale = row(motion, i, VELOCITY), traits[i, INVERSE_SCALE]
+    mass_kg = traits[i, MASS] / inverse_scale if inverse_scale > 0 else 0.0
+    turning_j = dot(row(motion, i, SPIN), row(motion, i, MOMENTUM))
+    return float(mass_kg * dot(velocity, velocity) + turning_j) / 2
+
+
 def kinetic_j(blocks: Blocks) -> Array:
-    """Of each block, at its scaled mass if it has one."""
-    motion, traits = blocks.motion[:-1], blocks.traits[:-1]
-    mass_kg = traits[:, MASS] / np.where(
-        traits[:, INVERSE_SCALE] > 0, traits[:, INVERSE_SCALE], np.inf
-    )
-    u, v, w, p, q, r = motion[:, VELOCITY:ROTATION].T
-    x, y, z = motion[:, MOMENTUM:MEAN_VELOCITY].T
-    twice_j: Array = mass_kg * (u * u + v * v + w * w) + (p * x + q * y + r * z)
-    return twice_j / 2
+    """Of each block."""
+    energy_j = np.empty(len(blocks.ledger))
+    _write_kinetic(blocks.motion, blocks.traits, energy_j)
+    return energy_j
+
+
+@kernel
+def _write_kinetic(motion: Array, traits: Array, energy_j: Array) -> None:
+    for i in range(len(energy_j)):
+        energy_j[i] = kinetic_of_j(motion, traits, i)
 
 
 def empty_pairs(blocks: int, capacity: int) -> Pairs:

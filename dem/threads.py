@@ -84,16 +84,20 @@ def mark_blocks_threaded(blocks: Blocks, settings: SolverSettings, parts: int) -
 def list_pairs_threaded(
     blocks: Blocks,
     grid: CellList,
+    shapes: Shapes,
     atlas: Atlas,
     pairs: Pairs,
     skin_m: float,
+    clear_m: float,
     places: Array,
     reached: Array,
 ) -> None:
     frame, start, members, spheres = grid
     for part in prange(len(reached)):
         bins = CellList(frame, start, members, spheres)
-        list_pairs(blocks, bins, atlas, pairs, skin_m, places, reached, _signed(part))
+        list_pairs(
+            blocks, bins, shapes, atlas, pairs, skin_m, clear_m, places, reached, _signed(part)
+        )
 
 
 @threaded

@@ -7,7 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-import h5py
 from pydantic import ValidationError
 
 from scenarios.arrays import Array
@@ -41,6 +40,8 @@ class Run:
 
 
 def encode(run: Run) -> bytes:
+    import h5py  # only now, so that a large run need not carry it
+
     # In memory first: the HDF5 library does not survive a disk that fills under it.
     buffer = io.BytesIO()
     with h5py.File(buffer, "w") as file:
@@ -59,6 +60,8 @@ def encode(run: Run) -> bytes:
 def read_run(path: Path, arrays: bool = True) -> Run:
     if not path.is_file():
         raise InputError(f"{path}: no such file. Run the command that makes it first")
+    import h5py
+
     try:
         with h5py.File(path, "r") as file:
             if str(file.attrs.get("format")) != FORMAT:

@@ -1,17 +1,43 @@
 """The broad search: which shapes are near enough to each block to be worth a look."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from dem.contact.axes import extent
 from dem.contact.search import allow
 from dem.contact.sums import share
 from dem.geometry.atlas import Atlas, cell_of
+from dem.geometry.shapes import Shapes
 from dem.kernels.flags import builder, inline, kernel
 from dem.kernels.lanes import WIDTH, bits_less, get, lane_numbers, load, store
-from dem.kernels.vec import Array, Vec, columns, dot, norm, row, set_column, set_row, sub, unit
+from dem.kernels.vec import (
+    Array,
+    Vec,
+    columns,
+    dot,
+    norm,
+    row,
+    scale,
+    set_column,
+    set_row,
+    sub,
+    unit,
+)
 from dem.memory import move, vacate
-from dem.state import APART, OTHER, POSITION, PRESENT, RADIUS, SLOT, Blocks, Pairs, empty_pairs
+from dem.state import (
+    APART,
+    OTHER,
+    POSITION,
+    PRESENT,
+    RADIUS,
+    SLOT,
+    Blocks,
+    Pairs,
+    empty_pairs,
+    rotation,
+)
 
 CELL = 1.98  # of the typical block's size
 PAIRS_PER_BLOCK = 32  # in loose rock
@@ -154,6 +180,30 @@ def find_near(
 
 
 @inline
+def _drop_clear(
+    blocks: Blocks, shapes: Shapes, clear_m: float, i: int, ids: Array, first: int, end: int
+) -> int:
+    """Take out of these rows the blocks that clear block i along one of its own axes."""
+    motion, frame = blocks.motion, rotation(blocks.motion, i)
+    for k in range(3):  # its thinnest way first
+        axis, kept = (frame[0][k], frame[1][k], frame[2][k]), first
+        ahead_m = extent(shapes, i, frame, axis)
+        behind_m = extent(shapes, i, frame, scale(axis, -1.0))
+        for p in range(first, end):
+            other, gap_m = get(ids, p, OTHER), 0.0
+            if other < len(blocks.ledger):
+                apart_m = dot(axis, sub(row(motion, other, POSITION), row(motion, i, POSITION)))
+                back = scale(axis, -math.copysign(1.0, apart_m))
+                gap_m = max(apart_m - ahead_m, -apart_m - behind_m)
+                if gap_m > clear_m:
+                    gap_m -= extent(shapes, other, rotation(motion, other), back)
+            store(ids, kept, OTHER, other)
+            kept += gap_m <= clear_m
+        end = kept
+    return end
+
+
+@inline
 def inherit(blocks: Blocks, atlas: Atlas, old: Pairs, new: Pairs, i: int, p: int, q: int) -> None:
     """Give block i's new pair `q` what is known of its old pair `p`, or at -1 a first guess."""
     if p >= 0:
@@ -178,9 +228,11 @@ def inherit(blocks: Blocks, atlas: Atlas, old: Pairs, new: Pairs, i: int, p: int
 def list_pairs(
     blocks: Blocks,
     grid: CellList,
+    shapes: Shapes,
     atlas: Atlas,
     pairs: Pairs,
     skin_m: float,
+    clear_m: float,
     places: Array,
     reached: Array,
     part: int,
@@ -207,6 +259,8 @@ def list_pairs(
                 break
             _push(pairs, i, stop, way)
             continue
+        if clear_m < math.inf:
+            listed = _drop_clear(blocks, shapes, clear_m, i, ids, used, listed)
         for p in range(first, end):
             store(places, part, get(ids, p, OTHER), p)
         for q in range(used, listed):

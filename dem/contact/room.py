@@ -1,16 +1,23 @@
-"""The skin of the list of near pairs, which in a large model can be half of all the memory."""
+"""The skin of the list of near pairs, which in a large model can be half of all the memory.
+
+A pair is listed if the balls round its blocks are within the skin of each other. Under a thin skin,
+the blocks themselves must also be near: most pairs of slender blocks are not.
+"""
+
+import math
 
 import numpy as np
 
 from dem.model import Model
-from dem.state import STRIDE, Blocks
+from dem.state import STRIDE, SWAY, SWING, Blocks, Contacts
 
-# Of the typical block's size. The skin is how much nearer than touching a listed pair may be.
-SKIN, THINNEST = 1.1, 0.25
-SPARE = 0.11  # the part of it that is left for speeds that change between searches
-MANY_BLOCKS = 20_000  # from here on the skin is thin while the blocks are slow
-LASTING_SEARCHES = 6  # that a thin skin lasts at the present speeds
-MANY_PAIRS, THINNER = 100_000_000, 0.4  # beyond so many, the skin is at most this share of SKIN
+SKIN, THIN, THINNEST = 1.1, 0.45, 0.25  # of the typical block's size
+SPARE = 0.11  # the same: the part of a skin that is left for speeds that change between searches
+CLEAR = 2.0  # thin skins. Blocks so far apart may close in by one, and swing through the other
+MANY_BLOCKS = 20_000  # from here on the skin is thin while blocks are slow, or memory is short
+LASTING_SEARCHES = 6  # that a skin should last at the present speeds
+CROWDED = 3.5  # contacts for each block
+MANY_PAIRS = 100_000_000
 
 
 def expected_pairs(model: Model, skin_m: float) -> int:
@@ -19,15 +26,29 @@ def expected_pairs(model: Model, skin_m: float) -> int:
     return int(near_m3.sum() / 2 / model.solids.volume_m3.mean())
 
 
-def next_skin_m(model: Model, blocks: Blocks) -> float:
+def next_skin_m(model: Model, blocks: Blocks, contacts: Contacts) -> float:
     size_m = model.typical_size_m
     if model.blocks < MANY_BLOCKS:
         return SKIN * size_m
-    most_m = SKIN * size_m * (THINNER if expected_pairs(model, SKIN * size_m) > MANY_PAIRS else 1)
-    closing_m = np.linalg.norm([np.ptp(blocks.outlook[:, STRIDE + k]) for k in range(3)])
-    return float(np.clip(LASTING_SEARCHES * closing_m + SPARE * size_m, THINNEST * size_m, most_m))
+    crowded = contacts.link_start[-1] > CROWDED * model.blocks
+    short = crowded or expected_pairs(model, SKIN * size_m) > MANY_PAIRS
+    stride_m = math.hypot(*(np.ptp(blocks.outlook[:, STRIDE + k]) for k in range(3)))
+    closing_m = max(stride_m, (stride_m + 2 * blocks.outlook[:, SWING].max()) / CLEAR)
+    wanted = LASTING_SEARCHES * closing_m / size_m + SPARE
+    return float(np.clip(wanted, THINNEST, THIN if short else SKIN) * size_m)
 
 
-def is_worn_through(model: Model, skin_m: float, closed_m: float) -> bool:
-    """Whether bodies that have closed in by this much call for a new list."""
-    return closed_m > skin_m - SPARE * model.typical_size_m
+def clearance_m(model: Model, skin_m: float) -> float:
+    """Blocks with this much between them are not listed."""
+    return CLEAR * skin_m if skin_m <= THIN * model.typical_size_m else math.inf
+
+
+def is_worn_through(model: Model, blocks: Blocks, skin_m: float, closed_m: float) -> bool:
+    """Whether a new list is due, when centres may have closed in by this much since the last."""
+    spare_m, clear_m = SPARE * model.typical_size_m, clearance_m(model, skin_m)
+    if closed_m > skin_m - spare_m:
+        return True
+    if clear_m == math.inf:
+        return False
+    swung_m = (blocks.outlook[:-1, SWAY] - blocks.listed_m[:, SWAY]).max()
+    return bool(closed_m + 2 * swung_m > clear_m - CLEAR * spare_m)

@@ -119,6 +119,8 @@ def plumb(atlas: Atlas, points: Array) -> tuple[Array, Array]:
                 a = row(atlas.corners, k, 0)
                 side = unit(sub(row(atlas.corners, k + 1 if k + 1 < end else first, 0), a))
                 inside &= cross(side, sub(point, a))[2] * math.copysign(1.0, normal[2]) > -SEAM_M
+                if not inside:
+                    break
             if inside:
                 height_m = (dot(normal, point) - atlas.planes[f, 3]) / normal[2]
                 if 0 <= height_m < down_m:

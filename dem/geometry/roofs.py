@@ -19,6 +19,7 @@ ASTRAY = 0.1  # of the mean block's size: how far a block may stand outside the 
 HOLLOW = 0.15  # the same: from here on it is split, and not only trimmed
 LEAST_POINTS = 3  # of rock, on each side of such a split
 MOST_TRIMS = 8  # of one block's spikes at a time
+BENT = 0.005  # the variance of the terrain's unit normals, from which one plane may not do
 FIT_COLUMNS = 32  # each way, through a block whose roof is refitted
 # Where the terrain is looked for round a point, as shares of its height over the ground.
 _AROUND = np.outer(0.7 ** np.arange(1, 12), np.exp(2j * np.pi * np.arange(8) / 8)).ravel()
@@ -219,20 +220,28 @@ def _roof(top: Array, splits: int) -> list[Array]:
     """One plane through a patch of terrain, keeping the volume under it; more over a crest."""
     if len(top) == 0:
         return []
-    directions = top[:, 3:] / np.linalg.norm(top[:, 3:], axis=1, keepdims=True)
-    spread = directions - directions.mean(axis=0)
-    variances, axes = np.linalg.eigh(spread.T @ spread / len(top))
-    if splits and variances[-1] > 0.005:
-        lean = spread @ axes[:, -1]
+    if splits and (lean := _lean(top[:, 3:])) is not None:
         first = lean > lean.min() + 0.53 * np.ptp(lean)  # not a half, where a third face may lie
         halves = top[first], top[~first]
-        planes = [_roof(half, 0)[0] for half in halves]
-        crest = all(
-            np.percentile(other[:, :3] @ plane[:3] - plane[3], 90) < 0
-            for plane, other in zip(planes, halves[::-1], strict=True)
+        heights_m = (
+            other[:, :3] @ plane[:3] - plane[3]
+            for plane, other in zip(map(_mean_plane, halves), halves[::-1], strict=True)
         )
-        if crest:
+        if all(one.max() < 0 or np.percentile(one, 90) < 0 for one in heights_m):  # a crest
             return [plane for half in halves for plane in _roof(half, splits - 1)]
-    return [
-        plane_through(np.average(top[:, :3], axis=0, weights=top[:, 5]), top[:, 3:].mean(axis=0))
-    ]
+    return [_mean_plane(top)]
+
+
+def _lean(normals: Array) -> Array | None:
+    """How far each is turned from their mean, the way that they differ most; None if hardly."""
+    directions = normals / np.sqrt((normals * normals).sum(axis=1, keepdims=True))
+    spread = directions - directions.sum(axis=0) / len(normals)
+    if (covariance := spread.T @ spread / len(normals)).trace() <= BENT:
+        return None
+    variances, axes = np.linalg.eigh(covariance)
+    return spread @ axes[:, -1] if variances[-1] > BENT else None
+
+
+def _mean_plane(top: Array) -> Array:
+    middle = (top[:, :3] * top[:, 5:]).sum(axis=0) / top[:, 5].sum()
+    return plane_through(middle, top[:, 3:].sum(axis=0) / len(top))

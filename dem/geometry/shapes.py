@@ -1,12 +1,13 @@
 """Blocks and ground facets in the one table that the contact search reads."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from dem.geometry.atlas import Atlas, fold_cosines
-from dem.geometry.polyhedron import BATCH, Cell, boundaries
+from dem.geometry.polyhedron import BATCH, Boundaries, Cell, boundaries
 from dem.kernels.lanes import WIDTH
 from dem.kernels.vec import Array
 
@@ -26,7 +27,7 @@ class Shapes(NamedTuple):
     loop_spans: Array  # (padded faces, 2) start and count in loops
     loops: Array  # each face's vertices, counted from the shape's first
     materials: Array  # (padded faces,)
-    edges: Array  # (block edges, 4) two vertices and two faces, counted from the shape's first
+    edges: Array  # (edges of nets, 4) two vertices and two faces, counted from the shape's first
     fold_cosines: Array  # (facet sides,) a facet's EDGE span points here
 
 
@@ -38,34 +39,68 @@ class Solids(NamedTuple):
     radius_m: Array  # (blocks,) of the farthest vertex
 
 
+class _Nets:
+    """How vertices join into loops and edges. Blocks that are alike in that share one net."""
+
+    def __init__(self) -> None:
+        self.loops: list[Array] = []
+        self.edges: list[Array] = []
+        self._starts: dict[tuple[bytes, bytes], tuple[int, int]] = {}
+        self.ends = 0, 0  # of all the loops, and all the edges
+
+    def start_of(self, loops: Array, edges: Array) -> tuple[int, int]:
+        if (key := (loops.tobytes(), edges.tobytes())) not in self._starts:
+            self._starts[key] = self.ends
+            self.loops.append(loops.copy())
+            self.edges.append(edges.copy())
+            self.ends = self.ends[0] + len(loops), self.ends[1] + len(edges)
+        return self._starts[key]
+
+    def starts_of(self, hulls: Boundaries) -> tuple[Array, Array]:
+        """Where each face's loop starts, and each solid's edges."""
+        loops, edges = hulls.loops.astype(OWN_INDEX), hulls.edges.astype(OWN_INDEX)
+        faces, face_starts = hulls.counts[:, 1], np.append(0, np.cumsum(hulls.loop_counts))
+        loop_ends = face_starts[np.append(0, np.cumsum(faces))]
+        edge_ends = np.append(0, np.cumsum(hulls.counts[:, 2]))
+        spans = pairwise(np.c_[loop_ends, edge_ends].tolist())
+        starts = np.array([self.start_of(loops[a:b], edges[c:d]) for (a, c), (b, d) in spans])
+        return face_starts[:-1] + np.repeat(starts[:, 0] - loop_ends[:-1], faces), starts[:, 1]
+
+
 def tabulate(cells: Sequence[Cell], atlas: Atlas, ground_materials: Array) -> tuple[Shapes, Solids]:
-    batches = [_in_own_frames(cells[n : n + BATCH]) for n in range(0, len(cells), BATCH)]
-    counts, points, planes, materials, loop_counts, loops, edges, *solids = map(
+    nets = _Nets()
+    batches = [_in_own_frames(cells[n : n + BATCH], nets) for n in range(0, len(cells), BATCH)]
+    counts, points, planes, materials, loop_spans, edge_starts, *solids = map(
         np.concatenate, zip(*batches, strict=True)
     )
     del batches
-    sides = np.diff(atlas.corner_start)
-    loop_counts = np.append(loop_counts, sides)
-    facet_loops = np.arange(sides.sum()) - np.repeat(atlas.corner_start[:-1], sides)
+    sides, first_sides = np.diff(atlas.corner_start), atlas.corner_start[:-1]
+    loop_spans = np.r_[loop_spans, _indices(np.c_[nets.ends[0] + first_sides, sides])]
+    facet_loops = np.arange(sides.sum()) - np.repeat(first_sides, sides)
     vertex_spans, vertex_picks = _pad(np.append(counts[:, 0], sides))
     face_spans, face_picks = _pad(np.append(counts[:, 1], np.ones_like(sides)))
-    edge_starts = np.append(_starts(counts[:, 2]), atlas.corner_start[:-1])
+    edge_spans = np.c_[np.append(edge_starts, first_sides), np.append(counts[:, 2], sides)]
     shapes = Shapes(
-        spans=_indices(
-            np.c_[vertex_spans, face_spans, edge_starts, np.append(counts[:, 2], sides)]
-        ),
-        points=np.ascontiguousarray(np.concatenate([points, atlas.corners])[vertex_picks].T),
-        planes=np.ascontiguousarray(np.concatenate([planes, atlas.planes])[face_picks].T),
-        loop_spans=_indices(np.c_[_starts(loop_counts), loop_counts][face_picks]),
-        loops=np.append(loops, facet_loops.astype(OWN_INDEX)),
+        spans=_indices(np.c_[vertex_spans, face_spans, edge_spans]),
+        points=_picked_columns(points, atlas.corners, vertex_picks),
+        planes=_picked_columns(planes, atlas.planes, face_picks),
+        loop_spans=loop_spans[face_picks],
+        loops=np.concatenate([*nets.loops, facet_loops.astype(OWN_INDEX)]),
         materials=_indices(np.append(materials, ground_materials)[face_picks]),
-        edges=edges,
+        edges=np.concatenate(nets.edges),
         fold_cosines=fold_cosines(atlas),
     )
     return shapes, Solids(*solids)
 
 
-def _in_own_frames(cells: Sequence[Cell]) -> tuple[Array, ...]:
+def _picked_columns(of_blocks: Array, of_facets: Array, picks: Array) -> Array:
+    table = np.empty((of_blocks.shape[1], len(picks)))
+    for k, values in enumerate(table):
+        values[:] = np.append(of_blocks[:, k], of_facets[:, k])[picks]
+    return table
+
+
+def _in_own_frames(cells: Sequence[Cell], nets: _Nets) -> tuple[Array, ...]:
     """The counts of vertices, faces and edges, the tables of those end to end, and the Solids."""
     hulls = boundaries(given := [cell.planes for cell in cells])
     counts, volumes, centres = hulls.counts, hulls.volume_m3, hulls.centre_m
@@ -77,10 +112,11 @@ def _in_own_frames(cells: Sequence[Cell]) -> tuple[Array, ...]:
     planes[:, 3] -= (planes[:, :3] * centres[of_face]).sum(axis=1)
     planes[:, :3] = np.einsum("fi,fij->fj", planes[:, :3], axes[of_face])
     materials = np.concatenate([cell.materials for cell in cells])[hulls.planes]
-    own = hulls.loops.astype(OWN_INDEX), hulls.edges.astype(OWN_INDEX)
+    loop_starts, edge_starts = nets.starts_of(hulls)
+    loop_spans = _indices(np.c_[loop_starts, hulls.loop_counts])
     radii = np.maximum.reduceat(np.linalg.norm(points, axis=1), _starts(counts[:, 0]))
     solids = Solids(volumes, centres, axes, spreads.sum(axis=1, keepdims=True) - spreads, radii)
-    return counts, points, planes, _indices(materials), _indices(hulls.loop_counts), *own, *solids
+    return counts, points, planes, _indices(materials), loop_spans, edge_starts, *solids
 
 
 def block_vertices(shapes: Shapes, blocks: int) -> tuple[Array, Array]:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from dem.kernels.vec import Array
-from dem.measures import pose
+from dem.measures import lengths, pose
 from dem.solver import Solver
 
 MOST_POSES, LEAST_FRAMES = 500_000, 6  # that are kept: blocks times frames, and frames
+FRAMES_APART = 4  # at first, in a long film of very many blocks
 MOST_DOUBLE_POSES = 40_000  # in a frame
 
 
@@ -16,7 +17,7 @@ def precision(blocks: int) -> type:
 
 
 def speeds_of_m_s(solver: Solver) -> Array:
-    return np.asarray(np.linalg.norm(solver.velocity_m_s, axis=1))
+    return lengths(solver.velocity_m_s)
 
 
 class Film:
@@ -30,7 +31,8 @@ class Film:
         self._poses: Array = np.zeros((self._most + 1, blocks, 7), precision(blocks))
         self._speeds_m_s = np.zeros((self._most + 1, blocks), np.float32)
         self._frames: list[int] = []
-        self._every = 1
+        # Where few can be kept, those of the first seconds would only fill memory at its peak.
+        self._every = FRAMES_APART if MOST_POSES // blocks <= 2 * LEAST_FRAMES < frames else 1
         self._add(0, solver)
 
     def take(self, frame: int, solver: Solver) -> None:

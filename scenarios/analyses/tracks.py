@@ -6,9 +6,11 @@ import shapely
 from dem.geometry.scatter import points_inside
 from dem.geometry.turns import placed_vertices
 from dem.ground_laws import BALL_RADIUS
+from dem.kernels.flags import kernel
+from dem.kernels.vec import norm, row, set_row, sub
 from dem.measures import pose
 from dem.solver import Solver
-from dem.state import POSITION, SPIN, VELOCITY
+from dem.state import POSITION, PRESENT, SIZE, SPIN, VELOCITY, kinetic_of_j
 from scenarios.arrays import Array
 from scenarios.build.terrain import Raster
 from scenarios.results.runs import Impact
@@ -38,6 +40,42 @@ def touching(shape: shapely.Geometry, x_m: Array, y_m: Array, radius_m: Array) -
     return near[shapely.dwithin(shape, shapely.points(x_m[near], y_m[near]), radius_m[near])]
 
 
+@kernel
+def _leave_marks(
+    motion: Array,
+    traits: Array,
+    time_s: float,
+    every_block: bool,
+    marked_at: Array,
+    peaks: Array,
+    path_m: Array,
+    marks: Array,
+) -> int:
+    """Mark the blocks that have gone far enough, and count the marks. Without rows, keep none.
+
+    A mark is its block, the time, the place, and the block's most energy and speed on the way.
+    """
+    count = 0
+    for i in range(len(marked_at)):
+        place, size_m = row(motion, i, POSITION), traits[i, SIZE]
+        gone_m, speed_m_s = norm(sub(place, row(marked_at, i, 0))), norm(row(motion, i, VELOCITY))
+        due = traits[i, PRESENT] > 0 if every_block else gone_m > STRIDE * size_m
+        if due:
+            set_row(marked_at, i, 0, place)
+            path_m[0] += gone_m * size_m**3
+            path_m[1] += gone_m * size_m**3 * (norm(row(motion, i, SPIN)) * size_m > speed_m_s)
+        if len(marks):
+            peaks[0, i] = max(peaks[0, i], kinetic_of_j(motion, traits, i))
+            peaks[1, i] = max(peaks[1, i], speed_m_s)
+            if due:
+                set_row(marks, count, 2, place)
+                marks[count, 0], marks[count, 1] = i, time_s
+                marks[count, 5], marks[count, 6] = peaks[0, i], peaks[1, i]
+                peaks[0, i] = peaks[1, i] = 0.0
+                count += 1
+    return count
+
+
 class Tracks:
     """Call it after every search."""
 
@@ -51,13 +89,13 @@ class Tracks:
     ) -> None:
         self._solver, self._origin, self._raster = solver, origin, raster
         count, self._size_m = solver.model.blocks, solver.model.size_m
-        self._marked_at, self._peaks = np.array(solver.position_m), np.zeros((2, count))
+        self._marked_at, self._peaks = solver.position_m.copy(), np.zeros((2, count))
         self._waiting = self._next_step = 0
         self._path_m = np.zeros(2)  # times volume: in all, and while rolling
         self._layers = np.full((len(LAYERS), *raster.z_m.shape), -1, np.float32) if raster else None
         self._assets = {asset.name: plan_of(asset) for asset in assets}
-        # A mark: its block, the time, the place, and the block's most energy and speed on the way.
-        self._marks = np.zeros((7, MARKS_PER_BATCH + count)) if raster or self._assets else None
+        self._mapping = bool(raster or self._assets)
+        self._marks = np.zeros(((MARKS_PER_BATCH + count) * self._mapping, 7))
         self._hits = np.zeros((len(self._assets), count), bool)
         self._worst = np.tile([np.inf, 0.0, 0.0, 0.0], (len(self._assets), 1))  # arrival, LAYERS
 
@@ -65,35 +103,14 @@ class Tracks:
         solver = self._solver
         if not every_block and solver.steps < self._next_step:
             return
-        self._next_step = solver.steps + (ROLLING_STEPS if self._marks is None else LEAST_STEPS)
-        motion = solver.blocks.motion[:-1]
-        position_m = motion[:, POSITION : POSITION + 3]
-        gone_m, speed_m_s, spin_rad_s = (
-            np.sqrt(x * x + y * y + z * z)
-            for x, y, z in (
-                (position_m - self._marked_at).T,
-                *(np.ascontiguousarray(motion[:, VELOCITY : SPIN + 3].T).reshape(2, 3, -1)),
-            )
-        )
-        due = np.flatnonzero(solver.present if every_block else gone_m > STRIDE * self._size_m)
-        self._marked_at[due] = places = position_m[due]
-        swept = (gone_m * self._size_m * self._size_m * self._size_m)[due]
-        self._path_m[0] += swept.sum()
-        self._path_m[1] += (swept * (spin_rad_s * self._size_m > speed_m_s)[due]).sum()
-        if self._marks is None:
-            return
-        for peaks, now in zip(self._peaks, (solver.kinetic_j, speed_m_s), strict=True):
-            np.maximum(peaks, now, out=peaks)
-        marks = self._marks[:, self._waiting : self._waiting + len(due)]
-        marks[0], marks[1], marks[2:5], marks[5:] = (
-            due,
-            solver.time_s,
-            places.T,
-            self._peaks[:, due],
-        )
-        self._peaks[:, due], self._waiting = 0, self._waiting + len(due)
+        self._next_step = solver.steps + (LEAST_STEPS if self._mapping else ROLLING_STEPS)
+        tables = self._marked_at, self._peaks, self._path_m, self._marks[self._waiting :]
+        blocks = solver.blocks
+        count = _leave_marks(blocks.motion, blocks.traits, solver.time_s, every_block, *tables)
+        self._waiting += count
         if self._waiting > (0 if every_block else MARKS_PER_BATCH):
-            self._enter(self._marks[:, : self._waiting])
+            for first in range(0, self._waiting, 2 * MARKS_PER_BATCH):
+                self._enter(self._marks[first : min(first + 2 * MARKS_PER_BATCH, self._waiting)].T)
             self._waiting = 0
 
     def _enter(self, marks: Array) -> None:

@@ -42,7 +42,7 @@ def share_quantile(values: Array, weights: Array, share: float) -> float:
     """The least value that `share` of the weight does not exceed."""
     order = np.argsort(values)
     cumulative = np.cumsum(weights[order])
-    return float(values[order][np.searchsorted(cumulative, share * cumulative[-1] * (1 - 1e-12))])
+    return float(values[order[np.searchsorted(cumulative, share * cumulative[-1] * (1 - 1e-12))]])
 
 
 def lengths(rows: Array) -> Array:

@@ -9,12 +9,13 @@ from dem.contact.axes import extent
 from dem.contact.search import allow
 from dem.contact.sums import share
 from dem.geometry.atlas import Atlas, cell_of
-from dem.geometry.shapes import Shapes
+from dem.geometry.shapes import FACE, FACES, Shapes
 from dem.kernels.flags import builder, inline, kernel
 from dem.kernels.lanes import WIDTH, bits_less, get, lane_numbers, load, store
 from dem.kernels.vec import (
     Array,
     Vec,
+    column,
     columns,
     dot,
     norm,
@@ -23,6 +24,7 @@ from dem.kernels.vec import (
     set_column,
     set_row,
     sub,
+    turn,
     unit,
 )
 from dem.memory import move, vacate
@@ -41,6 +43,7 @@ from dem.state import (
 
 CELL = 1.98  # of the typical block's size
 PAIRS_PER_BLOCK = 32  # in loose rock
+TRIED_FACES = 8  # of a block, to see whether another is clear of it
 
 
 class CellList(NamedTuple):
@@ -183,22 +186,19 @@ def find_near(
 def _drop_clear(
     blocks: Blocks, shapes: Shapes, clear_m: float, i: int, ids: Array, first: int, end: int
 ) -> int:
-    """Take out of these rows the blocks that clear block i along one of its own axes."""
-    motion, frame = blocks.motion, rotation(blocks.motion, i)
-    for k in range(3):  # its thinnest way first
-        axis, kept = (frame[0][k], frame[1][k], frame[2][k]), first
-        ahead_m = extent(shapes, i, frame, axis)
-        behind_m = extent(shapes, i, frame, scale(axis, -1.0))
+    """Take out of these rows the blocks that lie this far in front of a face of block i."""
+    motion, face = blocks.motion, shapes.spans[i, FACE]
+    for f in range(face, face + min(shapes.spans[i, FACES], TRIED_FACES)):
+        normal, kept = turn(rotation(motion, i), column(shapes.planes, 0, f)), first
+        beyond_m = dot(normal, row(motion, i, POSITION)) + get(shapes.planes, 3, f) + clear_m
         for p in range(first, end):
             other, gap_m = get(ids, p, OTHER), 0.0
             if other < len(blocks.ledger):
-                apart_m = dot(axis, sub(row(motion, other, POSITION), row(motion, i, POSITION)))
-                back = scale(axis, -math.copysign(1.0, apart_m))
-                gap_m = max(apart_m - ahead_m, -apart_m - behind_m)
-                if gap_m > clear_m:
-                    gap_m -= extent(shapes, other, rotation(motion, other), back)
+                gap_m = dot(normal, row(motion, other, POSITION)) - beyond_m
+            if gap_m > 0:
+                gap_m -= extent(shapes, other, rotation(motion, other), scale(normal, -1.0))
             store(ids, kept, OTHER, other)
-            kept += gap_m <= clear_m
+            kept += gap_m <= 0
         end = kept
     return end
 
@@ -208,8 +208,8 @@ def inherit(blocks: Blocks, atlas: Atlas, old: Pairs, new: Pairs, i: int, p: int
     """Give block i's new pair `q` what is known of its old pair `p`, or at -1 a first guess."""
     if p >= 0:
         store(new.ids, q, SLOT, get(old.ids, p, SLOT))
-        for column in range(4):
-            store(new.memory, q, column, get(old.memory, p, column))
+        for k in range(4):
+            store(new.memory, q, k, get(old.memory, p, k))
         return
     other, ground = get(new.ids, q, OTHER), len(blocks.ledger)
     centre = row(blocks.outlook, i, POSITION)
@@ -276,10 +276,10 @@ def list_pairs(
 def _push(pairs: Pairs, first: int, end: int, way: int) -> None:
     """Move the pairs of blocks `first` to `end` so many rows on."""
     for p in range(pairs.spans[end - 1, 1] - 1, pairs.spans[first, 0] - 1, -1):
-        for column in range(2):
-            store(pairs.ids, p + way, column, get(pairs.ids, p, column))
-        for column in range(4):
-            store(pairs.memory, p + way, column, get(pairs.memory, p, column))
+        for k in range(2):
+            store(pairs.ids, p + way, k, get(pairs.ids, p, k))
+        for k in range(4):
+            store(pairs.memory, p + way, k, get(pairs.memory, p, k))
     for i in range(first, end):
         pairs.spans[i, 0] += way
         pairs.spans[i, 1] += way

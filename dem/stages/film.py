@@ -4,6 +4,7 @@ import numpy as np
 
 from dem.kernels.vec import Array
 from dem.measures import lengths, pose
+from dem.memory import zeros
 from dem.solver import Solver
 
 MOST_POSES, LEAST_FRAMES = 500_000, 6  # that are kept: blocks times frames, and frames
@@ -28,8 +29,8 @@ class Film:
     def __init__(self, solver: Solver, frames: int) -> None:
         blocks = solver.model.blocks
         self._most = min(max(MOST_POSES // blocks, LEAST_FRAMES * 2), frames + 1)
-        self._poses: Array = np.zeros((self._most + 1, blocks, 7), precision(blocks))
-        self._speeds_m_s = np.zeros((self._most + 1, blocks), np.float32)
+        self._poses: Array = zeros((self._most + 1, blocks, 7), precision(blocks))
+        self._speeds_m_s = zeros((self._most + 1, blocks), np.float32)
         self._frames: list[int] = []
         # Where few can be kept, those of the first seconds would only fill memory at its peak.
         self._every = FRAMES_APART if MOST_POSES // blocks <= 2 * LEAST_FRAMES < frames else 1

@@ -226,7 +226,10 @@ def _progress(
     starts = np.searchsorted(owner, np.arange(model.blocks))
     source = placed_vertices(own, owner, poses[0])
     base = slope.joints.corners_m[slope.joints.on_surface].reshape(-1, 3) + slope.geometry.origin
-    toe_m, crown = ((base if len(base) else source) @ ahead).max(), source[source[:, 2].argmax()]
+    toe_m, crown = (
+        ((base if len(base) else source) @ ahead).max(),
+        source[source[:, 2].argmax()].copy(),
+    )
 
     def quantile_m(along_m: Array, share: float) -> float:
         low, high = np.minimum.reduceat(along_m, starts), np.maximum.reduceat(along_m, starts)
@@ -234,6 +237,7 @@ def _progress(
         return share_quantile(slices.ravel(), np.repeat(volume_m3, SLICES), share)
 
     toe_m = max(toe_m, quantile_m(source @ ahead, 1 - LEADING_SHARE))  # rock may overhang its toe
+    del source
 
     def measure(frame: int) -> Progress:
         vertices = placed_vertices(own, owner, poses[frame])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scenarios.analyses.case import Case, Means
+from scenarios.build.memory import hand_back
 from scenarios.errors import RunError
 from scenarios.execution import dask, local
 from scenarios.execution.cache import RunCache, StoredResults
@@ -55,6 +56,7 @@ class Executor:
                 )
                 result = case.run(slope, means)
                 show(ticks)
+            hand_back(slope.model.blocks)
             self.cache.keep(case.name, Run.of(result, case.settings()))
         if isinstance(result, Failure):
             raise RunError(

@@ -26,6 +26,15 @@ def write(folder: Folder, results: Results) -> Iterator[Path]:
             mesh.save(partial)
         return folder.path / name
 
+    def blocks_at(frame: int) -> pyvista.PolyData:
+        triangles = scene.triangles_at(frame)
+        points_m, owner = scene.vertices_m(frame) + scene.origin_m, scene.owner[triangles[:, 0]]
+        blocks = pyvista.PolyData.from_regular_faces(points_m, triangles)
+        blocks.cell_data["displacement_m"] = scene.values("displacement", frame)[owner].astype("f")
+        blocks.cell_data["speed_m_s"] = scene.values("speed", frame)[owner].astype("f")
+        blocks.cell_data["block"] = owner.astype("i")
+        return blocks
+
     # The points stay in float64, as they are in the site's coordinates.
     scene, entries = Scene(run), []
     ground = pyvista.PolyData.from_regular_faces(
@@ -35,13 +44,7 @@ def write(folder: Folder, results: Results) -> Iterator[Path]:
     yield save(FILES[1], ground)
     frames = scene.frames(min(MOST_FRAMES, MOST_VERTICES // len(scene.owner)))
     for frame, name in zip(frames, FILES[2:], strict=False):
-        triangles = scene.triangles_at(frame)
-        points_m, owner = scene.vertices_m(frame) + scene.origin_m, scene.owner[triangles[:, 0]]
-        blocks = pyvista.PolyData.from_regular_faces(points_m, triangles)
-        blocks.cell_data["displacement_m"] = scene.values("displacement", frame)[owner].astype("f")
-        blocks.cell_data["speed_m_s"] = scene.values("speed", frame)[owner].astype("f")
-        blocks.cell_data["block"] = owner.astype("i")
-        yield save(name, blocks)
+        yield save(name, blocks_at(frame))
         entries += [
             f'<DataSet timestep="{scene.time_s[frame]:g}" part="{part}" file="{Path(file).name}"/>'
             for part, file in enumerate((name, FILES[1]))

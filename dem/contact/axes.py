@@ -55,17 +55,12 @@ def scratch_columns(shapes: Shapes) -> int:
 @inline
 def prefetch_shape(shapes: Shapes, shape: int) -> None:
     vertex, face = get(shapes.spans, shape, VERTEX), get(shapes.spans, shape, FACE)
-    edge = get(shapes.spans, shape, EDGE)
     for k in range(3):
         prefetch(shapes.points, k, vertex)
         prefetch(shapes.points, k, vertex + WIDTH)
-        prefetch(shapes.edges, edge + 4 * k, 0)
-        prefetch(shapes.loops, 2 * edge + 11 * k, 0)  # each edge is in two loops
     for k in range(4):
         prefetch(shapes.planes, k, face)
         prefetch(shapes.planes, k, face + WIDTH)
-    prefetch(shapes.loop_spans, face, 0)
-    prefetch(shapes.loop_spans, face + WIDTH, 0)
 
 
 @inline

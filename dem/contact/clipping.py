@@ -1,7 +1,7 @@
 """The part of one shape's face that lies over a face of the other."""
 
 from dem.contact.axes import FAR_M, GAPS, PLANES, POLYGON, SPARE, STASH, A, B, pick
-from dem.geometry.shapes import FACE, FACES, VERTICES, Shapes
+from dem.geometry.shapes import FACES, LOOP, VERTICES, Shapes
 from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import WIDTH, get, greatest, if_less, lane_numbers, load, spread, store
 from dem.kernels.vec import Array, Vec, along, column, columns, cross, dot, set_column, sub
@@ -37,7 +37,7 @@ def _incident_face(
 @inline
 def _loop(shapes: Shapes, shape: int, face: int) -> tuple[int, int]:
     """Where a face's vertices start in `loops`, and their count."""
-    at = get(shapes.spans, shape, FACE) + face
+    at = get(shapes.spans, shape, LOOP) + face
     return int(get(shapes.loop_spans, at, 0)), int(get(shapes.loop_spans, at, 1))
 
 

@@ -16,7 +16,7 @@ SPARE = 0.11  # the same: the part of a skin that is left for speeds that change
 CLEAR = 2.0  # thin skins. Blocks so far apart may close in by one, and swing through the other
 MANY_BLOCKS = 20_000  # from here on the skin is thin while blocks are slow, or memory is short
 LASTING_SEARCHES = 6  # that a skin should last at the present speeds
-CROWDED = 3.5  # contacts for each block
+ROOMY, CROWDED = 3.3, 5.0  # contacts for each block: between them, pairs give way to contacts
 MANY_PAIRS = 100_000_000
 
 
@@ -30,12 +30,12 @@ def next_skin_m(model: Model, blocks: Blocks, contacts: Contacts) -> float:
     size_m = model.typical_size_m
     if model.blocks < MANY_BLOCKS:
         return SKIN * size_m
-    crowded = contacts.link_start[-1] > CROWDED * model.blocks
-    short = crowded or expected_pairs(model, SKIN * size_m) > MANY_PAIRS
+    most = np.interp(contacts.link_start[-1] / model.blocks, (ROOMY, CROWDED), (SKIN, THIN))
+    most = THIN if expected_pairs(model, SKIN * size_m) > MANY_PAIRS else most
     stride_m = math.hypot(*(np.ptp(blocks.outlook[:, STRIDE + k]) for k in range(3)))
     closing_m = max(stride_m, (stride_m + 2 * blocks.outlook[:, SWING].max()) / CLEAR)
     wanted = LASTING_SEARCHES * closing_m / size_m + SPARE
-    return float(np.clip(wanted, THINNEST, THIN if short else SKIN) * size_m)
+    return float(np.clip(wanted, THINNEST, most) * size_m)
 
 
 def clearance_m(model: Model, skin_m: float) -> float:

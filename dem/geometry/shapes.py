@@ -12,6 +12,7 @@ from dem.kernels.lanes import WIDTH
 from dem.kernels.vec import Array
 
 VERTEX, VERTICES, FACE, FACES, EDGE, EDGES = range(6)  # columns of `spans`: a start, then a count
+LOOP = 6  # the last: its first face's row of `loop_spans`
 OWN_INDEX = np.int16  # of a vertex or face within its shape, which has at most 4,000
 
 
@@ -21,10 +22,10 @@ class Shapes(NamedTuple):
     Each shape's points and planes are padded to whole lanes with repeats of its last.
     """
 
-    spans: Array  # (shapes, 6)
+    spans: Array  # (shapes, 7)
     points: Array  # (3, padded vertices)
     planes: Array  # (4, padded faces)
-    loop_spans: Array  # (padded faces, 2) start and count in loops
+    loop_spans: Array  # (faces of nets and facets, 2) start and count in loops
     loops: Array  # each face's vertices, counted from the shape's first
     materials: Array  # (padded faces,)
     edges: Array  # (edges of nets, 4) two vertices and two faces, counted from the shape's first
@@ -43,51 +44,51 @@ class _Nets:
     """How vertices join into loops and edges. Blocks that are alike in that share one net."""
 
     def __init__(self) -> None:
-        self.loops: list[Array] = []
-        self.edges: list[Array] = []
-        self._starts: dict[tuple[bytes, bytes], tuple[int, int]] = {}
-        self.ends = 0, 0  # of all the loops, and all the edges
+        self.parts: list[list[Array]] = []  # of each: its loops' lengths, its loops and its edges
+        self._numbers: dict[tuple[bytes, ...], int] = {}
 
-    def start_of(self, loops: Array, edges: Array) -> tuple[int, int]:
-        if (key := (loops.tobytes(), edges.tobytes())) not in self._starts:
-            self._starts[key] = self.ends
-            self.loops.append(loops.copy())
-            self.edges.append(edges.copy())
-            self.ends = self.ends[0] + len(loops), self.ends[1] + len(edges)
-        return self._starts[key]
+    def numbers_of(self, hulls: Boundaries) -> Array:
+        tables = hulls.loop_counts, hulls.loops.astype(OWN_INDEX), hulls.edges.astype(OWN_INDEX)
+        faces, edges = (np.append(0, np.cumsum(counts)) for counts in hulls.counts.T[1:])
+        ends = np.c_[faces, np.append(0, np.cumsum(hulls.loop_counts))[faces], edges].tolist()
+        return np.array(
+            [
+                self._number([tables[0][f:g], tables[1][k:m], tables[2][d:e]])
+                for (f, k, d), (g, m, e) in pairwise(ends)
+            ]
+        )
 
-    def starts_of(self, hulls: Boundaries) -> tuple[Array, Array]:
-        """Where each face's loop starts, and each solid's edges."""
-        loops, edges = hulls.loops.astype(OWN_INDEX), hulls.edges.astype(OWN_INDEX)
-        faces, face_starts = hulls.counts[:, 1], np.append(0, np.cumsum(hulls.loop_counts))
-        loop_ends = face_starts[np.append(0, np.cumsum(faces))]
-        edge_ends = np.append(0, np.cumsum(hulls.counts[:, 2]))
-        spans = pairwise(np.c_[loop_ends, edge_ends].tolist())
-        starts = np.array([self.start_of(loops[a:b], edges[c:d]) for (a, c), (b, d) in spans])
-        return face_starts[:-1] + np.repeat(starts[:, 0] - loop_ends[:-1], faces), starts[:, 1]
+    def _number(self, parts: list[Array]) -> int:
+        key = tuple(part.tobytes() for part in parts)
+        if (number := self._numbers.setdefault(key, len(self.parts))) == len(self.parts):
+            self.parts.append([part.copy() for part in parts])
+        return number
 
 
 def tabulate(cells: Sequence[Cell], atlas: Atlas, ground_materials: Array) -> tuple[Shapes, Solids]:
     nets = _Nets()
     batches = [_in_own_frames(cells[n : n + BATCH], nets) for n in range(0, len(cells), BATCH)]
-    counts, points, planes, materials, loop_spans, edge_starts, *solids = map(
+    counts, points, planes, materials, net, *solids = map(
         np.concatenate, zip(*batches, strict=True)
     )
     del batches
+    loop_counts, loops, edges = map(np.concatenate, zip(*nets.parts, strict=True))
+    first_loops, _, first_edges = _starts(np.array([list(map(len, one)) for one in nets.parts])).T
     sides, first_sides = np.diff(atlas.corner_start), atlas.corner_start[:-1]
-    loop_spans = np.r_[loop_spans, _indices(np.c_[nets.ends[0] + first_sides, sides])]
+    first_loops = np.append(first_loops[net], len(loop_counts) + np.arange(len(sides)))
+    loop_counts = np.append(loop_counts, sides)
     facet_loops = np.arange(sides.sum()) - np.repeat(first_sides, sides)
     vertex_spans, vertex_picks = _pad(np.append(counts[:, 0], sides))
     face_spans, face_picks = _pad(np.append(counts[:, 1], np.ones_like(sides)))
-    edge_spans = np.c_[np.append(edge_starts, first_sides), np.append(counts[:, 2], sides)]
+    edge_spans = np.c_[np.append(first_edges[net], first_sides), np.append(counts[:, 2], sides)]
     shapes = Shapes(
-        spans=_indices(np.c_[vertex_spans, face_spans, edge_spans]),
+        spans=_indices(np.c_[vertex_spans, face_spans, edge_spans, first_loops]),
         points=_picked_columns(points, atlas.corners, vertex_picks),
         planes=_picked_columns(planes, atlas.planes, face_picks),
-        loop_spans=loop_spans[face_picks],
-        loops=np.concatenate([*nets.loops, facet_loops.astype(OWN_INDEX)]),
+        loop_spans=_indices(np.c_[_starts(loop_counts), loop_counts]),
+        loops=np.append(loops, facet_loops.astype(OWN_INDEX)),
         materials=_indices(np.append(materials, ground_materials)[face_picks]),
-        edges=np.concatenate(nets.edges),
+        edges=edges,
         fold_cosines=fold_cosines(atlas),
     )
     return shapes, Solids(*solids)
@@ -101,7 +102,7 @@ def _picked_columns(of_blocks: Array, of_facets: Array, picks: Array) -> Array:
 
 
 def _in_own_frames(cells: Sequence[Cell], nets: _Nets) -> tuple[Array, ...]:
-    """The counts of vertices, faces and edges, the tables of those end to end, and the Solids."""
+    """The counts of vertices, faces and edges, their tables end to end, the nets and the Solids."""
     hulls = boundaries(given := [cell.planes for cell in cells])
     counts, volumes, centres = hulls.counts, hulls.volume_m3, hulls.centre_m
     spreads, axes = np.linalg.eigh(hulls.second_m5)
@@ -112,11 +113,9 @@ def _in_own_frames(cells: Sequence[Cell], nets: _Nets) -> tuple[Array, ...]:
     planes[:, 3] -= (planes[:, :3] * centres[of_face]).sum(axis=1)
     planes[:, :3] = np.einsum("fi,fij->fj", planes[:, :3], axes[of_face])
     materials = np.concatenate([cell.materials for cell in cells])[hulls.planes]
-    loop_starts, edge_starts = nets.starts_of(hulls)
-    loop_spans = _indices(np.c_[loop_starts, hulls.loop_counts])
     radii = np.maximum.reduceat(np.linalg.norm(points, axis=1), _starts(counts[:, 0]))
     solids = Solids(volumes, centres, axes, spreads.sum(axis=1, keepdims=True) - spreads, radii)
-    return counts, points, planes, _indices(materials), loop_spans, edge_starts, *solids
+    return counts, points, planes, _indices(materials), nets.numbers_of(hulls), *solids
 
 
 def block_vertices(shapes: Shapes, blocks: int) -> tuple[Array, Array]:
@@ -143,7 +142,7 @@ def _triangles(shapes: Shapes, blocks: int) -> Iterator[Array]:
     vertex_starts = _starts(shapes.spans[:blocks, VERTICES])
     for block in range(0, blocks, BATCH):
         spans = shapes.spans[block : min(block + BATCH, blocks)].astype(np.int64)
-        face_owner, face = _ranges(spans[:, FACE], spans[:, FACES])
+        face_owner, face = _ranges(spans[:, LOOP], spans[:, FACES])
         first, count = shapes.loop_spans[face].astype(np.int64).T
         fan, second = _ranges(first + 1, count - 2)
         corners = shapes.loops[np.c_[first[fan], second, second + 1]]
@@ -151,7 +150,7 @@ def _triangles(shapes: Shapes, blocks: int) -> Iterator[Array]:
 
 
 def _starts(counts: Array) -> Array:
-    return np.cumsum(counts) - counts
+    return np.cumsum(counts, axis=0) - counts
 
 
 def _ranges(starts: Array, counts: Array) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dem.geometry.shapes import FACE, FACES, VERTEX, Shapes, Solids
+from dem.geometry.shapes import FACES, LOOP, VERTEX, Shapes, Solids
 from dem.kernels.flags import builder, inline
 from dem.kernels.vec import Array, Vec, add, along, cross, dot, row, scale, set_row, sub, turn
 
@@ -29,7 +29,7 @@ def submerged(shapes: Shapes, solids: Solids, level_m: float) -> tuple[Array, Ar
             continue
         up, moment = row(axes, 2, 0), (0.0, 0.0, 0.0)
         apex = scale(up, depth_m)
-        for face in range(shapes.spans[i, FACE], shapes.spans[i, FACE] + shapes.spans[i, FACES]):
+        for face in range(shapes.spans[i, LOOP], shapes.spans[i, LOOP] + shapes.spans[i, FACES]):
             first, sides, corners = shapes.loop_spans[face, 0], shapes.loop_spans[face, 1], 0
             for k in range(sides):
                 a = _corner(shapes, i, first + k, apex)

@@ -118,11 +118,12 @@ class RunoutCase(Case[RunoutResult]):
             mobility = Mobility.of(float(volume_m3.sum()), self.deviations)
             solver.set_materials(_under_mass(slope, let_go.materials, mobility))
         tracks = Tracks(self.assets, solver, origin, self.survey or slope.raster())
+        launch = self.geometry.launch
         hand_back(slope.model.blocks)
         flow = run(
             solver,
             duration_s=self.duration_s,
-            launch=self.geometry.launch,
+            launch=launch,
             second_done=means.tick,
             after_search=tracks,
             checkpoints=means.checkpoints,

@@ -201,7 +201,10 @@ def build_slope(geometry: Geometry, dug: Callable[[Geometry], UncutSlide] = dig_
     felt = facets if geometry.feels_terrain else facets.only(places[facets.materials] != "terrain")
     model = assemble(cells, felt, [ANY_MATERIAL] * len(places), density_kg_m3)
     solids = Solids(*map(filed, model.solids))
-    model = replace(model, solids=solids, surface_materials=catalogue.surface_numbers)
+    shapes = model.shapes._replace(materials=filed(model.shapes.materials))
+    model = replace(
+        model, shapes=shapes, solids=solids, surface_materials=catalogue.surface_numbers
+    )
     del cells
     hand_back(model.blocks)
     solver = Solver(model)

@@ -225,7 +225,7 @@ def growth(folder):
 
 
 def memory(folder):
-    """By 3 s the mass is at its densest, and has all the frames that it will keep."""
+    """By 3 s the mass has been at its densest. `growth` gives the peak of a whole run."""
     rockslide(folder, 2000, 0.25)
     rockslide(folder, 128_000, 3)
 

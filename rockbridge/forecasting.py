@@ -1,6 +1,7 @@
 """Forecasts from a monitoring table, which need no scenario."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,8 +50,13 @@ def forecast(
     if what_if and future_rows:
         raise InputError("give --what-if or --future-rows, not both")
     plan = options.parse_what_if(list(what_if)) if what_if else None
-    record = read_monitoring(Path(file), layout)
+    record = whole = read_monitoring(Path(file), layout)
     moment = options.parse_date(as_of, "--as-of", record.clock) if as_of else None
+    if whole.until(moment) is not whole:
+        record = read_monitoring(Path(file), layout, moment)
+        # A station that was set up later keeps its place, so that all replays have one form.
+        columns = whole.table.columns.union(record.table.columns, sort=False)
+        record = replace(record, table=record.table.reindex(columns=columns))
     folder = Path(out or Path("results") / (Path(file).stem.strip(". ") or "forecast"))
 
     from backanalysis.forecast import export
@@ -61,7 +67,7 @@ def forecast(
     stems = export.file_stems(record.stations)
 
     def drivers(name: str) -> "pd.DataFrame | None":
-        return options.future_rows(record, name, moment) if future_rows else plan
+        return options.future_rows(whole, name, moment) if future_rows else plan
 
     def save(found: StationForecast) -> "ForecastResult":
         contents = export.csv_files(found) | png_files(found)

@@ -47,7 +47,8 @@ class MainJob:
         require_creep(work.scenario.slide, work.scenario.bridges)
         record = work.memo(read_monitoring, Path(path), table)
         work.as_of = parse_date(as_of, "--as-of", record.clock) if as_of else None
-        work.readings = self.record = record.until(work.as_of)
+        then = work.memo(read_monitoring, Path(path), table, work.as_of) if as_of else record
+        work.readings = self.record = then
         now = present(record, work.as_of)
         work.site.require_dates()
         alerts, said = watch_stations(self.record, now)
@@ -86,6 +87,7 @@ class MainJob:
             forecast, results = self._forecast(result), Results(work.folder.path, "hazard")
             if (ranked := results.rank) and ranked.readings_digest == result.readings_digest:
                 farther = f"another sliding surface, {ranked.governing}, runs out farther than this"
+                farther += f". {ranked.doubt}" * bool(ranked.doubt)
                 other = ranked.governing != work.site.surface_name
                 work.executor.said += [*ranked.caveats, *caveats("warning", farther) * other]
             result = work.finish("invert", result)  # last, so that the report has every caveat

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from backanalysis.forecast.results import DatedEstimate, ForecastResult
 from scenarios.results import Data, Estimate, Probability, Range, Result
@@ -13,6 +13,7 @@ from scenarios.results.runs import Exposure, Outcome
 
 VerdictName = Literal["identified", "upper_bound_only", "model_does_not_fit"]
 MOST_STATIONS = 5  # in a terminal
+LEAST_WEIGHT = 0.005  # a surface with less, which is printed as 0.00, is ruled out
 
 
 class Answer(NamedTuple):
@@ -287,6 +288,23 @@ class RankResult(Result):
     governing: str
     readings_digest: str
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ruled_out(self) -> list[str]:
+        """Those that lose to another. A model that fits on no surface rules out none of them."""
+        if any(one.weight for one in self.surfaces):
+            return [one.name for one in self.surfaces if one.weight < LEAST_WEIGHT]
+        misfits = [one.name for one in self.surfaces if one.verdict == "model_does_not_fit"]
+        return misfits if len(misfits) < len(self.surfaces) else []
+
+    @property
+    def doubt(self) -> str:
+        """What the readings say against the surface whose rock gets farthest, if anything."""
+        if self.governing in self.ruled_out:
+            return "The readings rule it out as the surface that is moving"
+        unfit = all(one.verdict == "model_does_not_fit" for one in self.surfaces)
+        return "The model fits the readings on none of the surfaces" * unfit
+
     def lines(self) -> Iterator[str]:
         for one in self.surfaces:
             yield f"{one.name}: weight {one.weight:.2f}, {one.verdict}. {one.reason}"
@@ -295,4 +313,7 @@ class RankResult(Result):
             wide = f"{one.runout_width_m:.0f} m wide"
             least = "at least " * one.reach_is_lower_bound
             yield f"  If it fails: {least}{one.runout_m:.0f} m from its toe, {wide}"
-        yield f"The rock of {self.governing} gets farthest out, counting from one place for all"
+        farthest = (
+            f"The rock of {self.governing} gets farthest out, counting from one place for all"
+        )
+        yield ". ".join(filter(None, [farthest, self.doubt]))

@@ -58,14 +58,12 @@ def resolve_blasts(
     if path := blasting.log:
         from scenarios.readers.blasts import read_blast_log
 
-        log = read_blast_log(path, blasting.layout, zone)
+        log = read_blast_log(path, blasting.layout, zone, as_of)
         if len(log.blasts) > MAX_BLASTS:
             raise SettingError(
                 "blasting.log", f"it has over {MAX_BLASTS} blasts. Keep the near ones"
             )
         for n, logged in enumerate(log.blasts, 1):
-            if as_of and logged.date > as_of:
-                continue
             position = logged.position_m and tuple(x for x in logged.position_m if x is not None)
             values = {key: one for key, one in vars(logged).items() if key in Blast.model_fields}
             values |= {"date": logged.date.date(), "position": position}

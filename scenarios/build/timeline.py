@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from dem.loads.store import Hydrology, head_from_rain_m, lag_m
+from dem.loads.store import YEAR_DAYS, Hydrology, head_from_rain_m, lag_m
 from scenarios.arrays import Array
 from scenarios.errors import SettingError
 from scenarios.fingerprint import Memo
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from scenarios.readers.monitoring import Record
 
 Points = tuple[tuple[float, float, float], ...]
-__all__ = ["MAX_DAYS", "Hydrology", "Points", "Timeline", "WorstWater", "days_since"]
+__all__ = ["MAX_DAYS", "YEAR_DAYS", "Hydrology", "Points", "Timeline", "WorstWater", "days_since"]
 
 MAX_DAYS = 36_525
 MOST_AHEAD = datetime.timedelta(days=731)  # of an outlook
@@ -173,14 +173,16 @@ def resolve_timeline(
     """It runs at least to the last of `readings`, and `ahead` as far as its water is known."""
     water, calendar = scenario.water or Water(head_m=0), scenario.calendar
     from_rain = water.piezometer is None and water.head_m is None
-    records = [readings] if readings else []
+    records, replayed = [readings] if readings else [], None if ahead else as_of
     if scenario.monitoring.file and (from_rain or None in (calendar.start, calendar.end)):
         from scenarios.readers.monitoring import read_monitoring
 
         own = memo(read_monitoring, scenario.monitoring.file, scenario.monitoring)
+        if replayed:
+            own = memo(read_monitoring, scenario.monitoring.file, scenario.monitoring, replayed)
         records.insert(0, own.until(as_of))
     zone = scenario.monitoring.time_zone or next((one.clock.zone for one in records), None)
-    series, notes, zone = _read_water(water, zone, memo)
+    series, notes, zone = _read_water(water, zone, replayed, memo)
     if as_of:
         series = {key: _known_at(as_of, key, one) for key, one in series.items()}
     gauges = [series["rain"]] if "rain" in series else []
@@ -239,7 +241,7 @@ def _known_at(moment: datetime.datetime, key: str, values: pd.Series) -> pd.Seri
 
 
 def _read_water(
-    water: Water, zone: str | None, memo: Memo
+    water: Water, zone: str | None, as_of: datetime.datetime | None, memo: Memo
 ) -> tuple[dict[str, pd.Series], tuple[str, ...], str | None]:
     """All on one clock: the monitoring table's, or else that of the first with a zone."""
     series: dict[str, pd.Series] = {}
@@ -249,10 +251,10 @@ def _read_water(
             from scenarios.readers.rain import read_head, read_rain
 
             if key == "rain":
-                rain = memo(read_rain, path, water.layout, zone)
+                rain = memo(read_rain, path, water.layout, zone, as_of)
                 series[key], found, zone = rain.totals_mm, rain.notes, zone or rain.zone
             else:
-                head = memo(read_head, path, water.layout, zone)
+                head = memo(read_head, path, water.layout, zone, as_of)
                 series[key], found, zone = head.head_m, head.notes, zone or head.zone
             notes += [f"{path.name}: {note}" for note in found]
     return series, tuple(notes), zone

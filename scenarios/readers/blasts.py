@@ -82,8 +82,12 @@ class BlastLog:
 
 
 def read_blast_log(
-    path: Path, layout: TableLayout = _PLAIN, site_zone: str | None = None
+    path: Path,
+    layout: TableLayout = _PLAIN,
+    site_zone: str | None = None,
+    as_of: datetime | None = None,
 ) -> BlastLog:
+    """With `as_of` it lacks the later blasts, and so may have none."""
     table = read_dated(path, layout, site_zone, is_events=True)
     sheet, rows, unused = table.sheet, pd.DataFrame({"date": table.dates}), []
     meanings = {reading: _meaning(table, reading) for reading in table.readings}
@@ -104,8 +108,11 @@ def read_blast_log(
         rows[name] = values
     if unused:
         sheet.notes.append(f"left out the columns {some(unused, 20)}")
-    if (repeated := sheet.cells.duplicated()).any():
-        sheet.notes.append(f"line {some(rows.index[repeated])} repeats another: both were kept")
+    repeated = rows.index[sheet.cells.duplicated()]
+    sheet.note_lines("line {lines} repeats another: both were kept", repeated)
+    if as_of:
+        sheet.forget_notes_on(is_later := table.dates > as_of)
+        rows = rows[~is_later]
 
     blasts = []
     for line, row in rows.sort_values("date", kind="stable").iterrows():

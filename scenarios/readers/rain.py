@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -51,9 +52,14 @@ class Head:
     zone: str | None = None
 
 
-def read_rain(path: Path, layout: TableLayout = _PLAIN, site_zone: str | None = None) -> Rain:
+def read_rain(
+    path: Path,
+    layout: TableLayout = _PLAIN,
+    site_zone: str | None = None,
+    as_of: datetime | None = None,
+) -> Rain:
     """Read one gauge. Dates that an otherwise regular record skips come back as NaN."""
-    table = read_dated(path, layout, site_zone)
+    table = read_dated(path, layout, site_zone, as_of=as_of)
     reading = _only(table, is_rain, "rain_mm")
     amounts_mm = rain_amounts_mm(table, reading)
     if amounts_mm.isna().all():
@@ -90,9 +96,14 @@ def _skipped(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:
     return dates[1:].repeat(counts) - pd.to_timedelta(back * steady.value, unit="ns")
 
 
-def read_head(path: Path, layout: TableLayout = _PLAIN, site_zone: str | None = None) -> Head:
+def read_head(
+    path: Path,
+    layout: TableLayout = _PLAIN,
+    site_zone: str | None = None,
+    as_of: datetime | None = None,
+) -> Head:
     """Read one piezometer or level gauge. A pressure becomes metres of water."""
-    table = read_dated(path, layout, site_zone)
+    table = read_dated(path, layout, site_zone, as_of=as_of)
     reading = _only(table, is_water, "head_m")
     heading = reading.heading
     if reading.mapped is None and _DOWNWARDS.search(heading.text):

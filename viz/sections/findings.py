@@ -97,9 +97,10 @@ def _water(results: Results, found: InvertResult) -> str:
 def _surfaces(results: Results, found: InvertResult) -> Iterator[Part]:
     if (ranked := results.rank) and ranked.readings_digest == found.readings_digest:
         columns = [NAME, Heads("Verdict"), Heads("Weight", ".0%"), Heads("JPR", ".3f", True)]
+        caption = f"Sliding surfaces, by their fit. {ranked.governing} runs out farthest"
         yield Table(
             "Surfaces",
-            f"Sliding surfaces, by their fit. {ranked.governing} runs out farthest",
+            ". ".join(filter(None, [caption, ranked.doubt])),
             [*columns, Heads("Runout given failure, m from its own toe", ".0f")],
             [
                 (one.name, one.reason, one.weight, jpr, one.runout_m)

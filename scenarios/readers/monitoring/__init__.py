@@ -1,6 +1,7 @@
 """Monitoring tables of any layout, brought to the plain form."""
 
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -34,12 +35,17 @@ MAX_CELLS = 50_000_000
 _PLAIN = TableLayout()
 
 
-def read_monitoring(path: Path, layout: TableLayout = _PLAIN) -> Record:
-    """Read movements and their drivers. Whatever is cleaned or left out is in the notes."""
-    table = read_gnss(path, layout) if is_gnss(path) else read_dated(path, layout)
+def read_monitoring(
+    path: Path, layout: TableLayout = _PLAIN, as_of: datetime | None = None
+) -> Record:
+    """Read movements and their drivers. Whatever is cleaned or left out is in the notes.
+
+    With `as_of`, it is the record that the file would have given then.
+    """
+    table = (read_gnss if is_gnss(path) else read_dated)(path, layout, as_of=as_of)
     columns, notes = classify(table), table.sheet.notes
     stations = gather(table, columns.gauges, unnamed=path.stem)
-    if unknown := set(layout.replaced) - set(stations):
+    if not as_of and (unknown := set(layout.replaced) - set(stations)):  # or it may come later
         raise table.sheet.error(
             f"replaced names '{unknown.pop()}': choose from {some(stations, 20)}"
         )

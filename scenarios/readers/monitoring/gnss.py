@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ def is_gnss(path: Path) -> bool:
         return _MARKS.search(stream.read(200)) is not None
 
 
-def read_gnss(path: Path, layout: TableLayout) -> DatedTable:
+def read_gnss(path: Path, layout: TableLayout, as_of: datetime | None = None) -> DatedTable:
     """As a long table of movement east, north and up since each station's first solution."""
     text, notes = read_text(path, layout.encoding)
     lines = {n: f for n, line in enumerate(text.splitlines(), 1) if (f := _FIELD.findall(line))}
@@ -59,13 +60,14 @@ def read_gnss(path: Path, layout: TableLayout) -> DatedTable:
     sheet.cells = pd.concat(cells, axis=1, ignore_index=True).astype(object)
     sheet.headings = [*map(Heading, ["date", "station", *(f"{axis}_mm" for axis in AXES)])]
     kept = {key: getattr(layout, key) for key in ("time_zone", "duplicates", "replaced")}
-    return replace(dated_table(sheet, plain.model_copy(update=kept)), is_counted=False)
+    table = dated_table(sheet, plain.model_copy(update=kept), as_of=as_of)
+    return replace(table, is_counted=False)
 
 
 def _fill(sheet: Sheet, rows: Lines, headings: list[str]) -> None:
     """Put the fields under these headings into the sheet, so that messages can name them."""
     if rows and len(rows[last := max(rows)]) < len(rows[min(rows)]):
-        sheet.notes.append(f"left out line {last}, which is cut short")
+        sheet.note_lines("left out line {lines}, which is cut short", [last])
         del rows[last]
     if not rows:
         raise sheet.error("it holds no solutions. Export it again")
@@ -143,9 +145,10 @@ def _rtklib(sheet: Sheet, lines: Lines, name: str) -> tuple[pd.Series, pd.Series
     _fill(sheet, rows, ["date", "time", *coordinates, "Q"])
     (quality,) = _numbers(sheet, "Q")
     best = next((q for q in _QUALITIES if (quality == q).any()), None)
-    if best is not None and (others := (quality != best).sum()):
+    if best is not None and (quality != best).any():
         # An unfixed solution is decimetres off, which would pass for a surge.
-        sheet.notes.append(f"left out {others} solutions that are not {_QUALITIES[best]} ones")
+        note = f"left out {{count}} solutions that are not {_QUALITIES[best]} ones"
+        sheet.note_lines(note, quality.index[quality != best])
         sheet.cells = sheet.cells[quality == best]
     if best != 1:
         sheet.notes.append("no solution has its ambiguities fixed, so expect centimetres of noise")

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -32,9 +33,16 @@ _ROLES = ("date", "time", "station", "depth")
 
 
 def read_dated(
-    path: Path, layout: TableLayout, site_zone: str | None = None, is_events: bool = False
+    path: Path,
+    layout: TableLayout,
+    site_zone: str | None = None,
+    is_events: bool = False,
+    as_of: datetime | None = None,
 ) -> DatedTable:
-    """`site_zone` is that of the scenario's other tables, for one that is kept in UTC."""
+    """`site_zone` is that of the scenario's other tables, for one that is kept in UTC.
+
+    Rows after `as_of` are dropped before anything is cleaned or counted.
+    """
     mapped = _mapped(layout)
 
     def is_header(cells: list[str]) -> bool:
@@ -48,12 +56,16 @@ def read_dated(
 
     sheet = read_sheet(path, layout, is_header, _no_date(mapped))
     radar = across.turn_upright(sheet, layout) if "date" not in mapped else None
-    table = dated_table(sheet, layout, site_zone, is_events)
+    table = dated_table(sheet, layout, site_zone, is_events, as_of)
     return replace(table, radar=radar, is_counted=False) if radar else table
 
 
 def dated_table(
-    sheet: Sheet, layout: TableLayout, site_zone: str | None = None, is_events: bool = False
+    sheet: Sheet,
+    layout: TableLayout,
+    site_zone: str | None = None,
+    is_events: bool = False,
+    as_of: datetime | None = None,
 ) -> DatedTable:
     mapped = _mapped(layout)
     if "date" not in mapped:
@@ -74,6 +86,11 @@ def dated_table(
         refuse_second_station(sheet, times)
     written = Written(sheet, roles["date"], times, zones, series)
     dates, clock = on_site_clock(written, layout.time_zone, site_zone, is_events)
+    if as_of and (is_later := dates > as_of).any():
+        if is_later.all():
+            raise sheet.error(f"it starts after {as_of}. Choose a later date to replay")
+        sheet.forget_notes_on(is_later)
+        sheet.cells, dates = sheet.cells[~is_later], dates[~is_later]
 
     readings = [
         Reading(i, unscaled(heading), heading)

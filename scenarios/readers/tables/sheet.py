@@ -47,6 +47,21 @@ class Sheet:
     page: tuple[Path, str] | None = None  # the workbook and sheet, while cells lie as they do there
     processing: list[str] = field(default_factory=list)  # by column, in a TOA5 file: Avg, Tot, ...
     restarts: list[int] = field(default_factory=list)  # the lines on which the headings repeat
+    _of_lines: dict[str, tuple[str, pd.Index]] = field(default_factory=dict)  # by the note
+
+    def note_lines(self, text: str, lines: Iterable[int]) -> None:
+        """A note on these lines, if there are any. `text` may hold {lines} and {count}."""
+        if len(index := pd.Index(lines)):
+            self.notes.append(note := text.format(lines=some(index), count=len(index)))
+            self._of_lines[note] = text, index
+
+    def forget_notes_on(self, is_later: pd.Series) -> None:
+        """`is_later` is by line. A line with no date of its own goes with a later one beside it."""
+        noted, self._of_lines, is_later = self._of_lines, {}, is_later.sort_index()
+        self.notes[:] = [note for note in self.notes if note not in noted]
+        for text, lines in noted.values():
+            above, below = (is_later.reindex(lines, method=way) for way in ("ffill", "bfill"))
+            self.note_lines(text, lines[~(above.eq(True) | below.eq(True))])
 
     def error(self, problem: str, column: int | None = None, line: int | None = None) -> InputError:
         place = [self.name]
@@ -298,10 +313,8 @@ def _body(sheet: Sheet, rows: list[Row], header: list[list[str]]) -> pd.DataFram
         kept[line] = cells[:width] + [""] * (width - len(cells))
     if not kept:
         raise sheet.error("there are no rows under the headings. Add the readings")
-    if skipped:
-        sheet.notes.append(f"left out totals or remarks on line {some(skipped)}")
-    if short:
-        sheet.notes.append(f"line {some(short)} ends early: its last cells count as gaps")
+    sheet.note_lines("left out totals or remarks on line {lines}", skipped)
+    sheet.note_lines("line {lines} ends early: its last cells count as gaps", short)
     return pd.DataFrame(list(kept.values()), index=list(kept), dtype=object)
 
 

@@ -5,6 +5,7 @@ import gc
 import inspect
 import io
 import json
+import os
 import sys
 from collections.abc import Callable
 from enum import StrEnum
@@ -117,6 +118,8 @@ def _as_command(function: Callable[..., Any]) -> Callable[..., None]:
     return run
 
 
+# Pydantic would search every installed package for plugins, of which a command has no need.
+os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 app = typer.Typer(
     help="From the readings of a moving rock slope to its strength, safety factor and runout.",
     no_args_is_help=True,

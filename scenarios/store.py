@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -39,15 +40,18 @@ class Run:
             raise InputError(f"a stored result has no sound `{key}`. Run it again") from None
 
 
+@cache
+def _version() -> str:
+    return version("rockbridge")
+
+
 def encode(run: Run) -> bytes:
     import h5py  # only now, so that a large run need not carry it
 
     # In memory first: the HDF5 library does not survive a disk that fills under it.
     buffer = io.BytesIO()
     with h5py.File(buffer, "w") as file:
-        file.attrs.update(
-            format=FORMAT, format_version=FORMAT_VERSION, product_version=version("rockbridge")
-        )
+        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, product_version=_version())
         file["summary"] = json.dumps(run.summary, allow_nan=False)
         file["settings"] = json.dumps(run.settings, allow_nan=False)
         arrays = file.create_group("arrays")

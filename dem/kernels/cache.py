@@ -1,19 +1,30 @@
 """Loading compiled code from the disk without making the compiler ready."""
 
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
-from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+Compiled = TypeVar("Compiled")
 
-class QuickCache(FunctionCache):
-    """Numba's own cache first imports all that it can compile, with SciPy's BLAS.
+
+def quick_to_load(compiled: Compiled) -> Compiled:
+    """For a function with `cache=True`, whose cache would first import all that Numba can compile.
 
     That takes longer than a small run. Code that is already compiled needs only the runtime, and
-    the compiler makes itself ready when there is something to compile.
+    the compiler makes itself ready when there is something to compile. Should Numba rename its
+    private `_cache`, loading is only slower, and tests/dem/test_kernel_cache.py fails.
     """
+    cache: Any = getattr(compiled, "_cache", None)
+    if hasattr(cache, "load_overload"):
+        cache.load_overload = partial(_load, cache.load_overload)
+    return compiled
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+
+def _load(load_overload: Any, signature: Any, context: Any) -> Any:
+    # Numba holds its compiler's lock, so no other thread meets the context meanwhile.
+    context.refresh = partial(rtsys.initialize, context)
+    try:
+        return load_overload(signature, context)
+    finally:
+        del context.refresh

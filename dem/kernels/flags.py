@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.extending import register_jitable
 
-from dem.kernels.cache import QuickCache
+from dem.kernels.cache import quick_to_load
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _COMMON = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
@@ -34,6 +34,4 @@ def builder(function: Function) -> Function:
 
 
 def _cached(function: Function, **flags: bool) -> Function:
-    compiled = njit(**flags, **_COMMON)(function)
-    compiled._cache = QuickCache(function)  # as `cache=True` would set Numba's own
-    return cast(Function, compiled)
+    return cast(Function, quick_to_load(njit(cache=True, **flags, **_COMMON)(function)))

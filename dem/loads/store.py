@@ -10,6 +10,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from dem.kernels.cache import quick_to_load
+
 Array = NDArray[np.float64]
 YEAR_DAYS = 365.25
 SEASONAL_SHARE = 0.8  # evaporation swings by this share of its mean
@@ -66,6 +68,7 @@ def _let_out(days: Array) -> Array:
     return -np.expm1(-1 / np.maximum(days, 1e-9))
 
 
+@quick_to_load
 @njit(cache=True, nogil=True, error_model="numpy")
 def _fill_stores(rain_mm: Array, cos: Array, sin: Array, constants: Array) -> Array:
     drying, by_cos, by_sin, capacity_mm, passed, drained, steady_m_per_mm = constants
@@ -86,6 +89,7 @@ def _fill_stores(rain_mm: Array, cos: Array, sin: Array, constants: Array) -> Ar
     return heads_m
 
 
+@quick_to_load
 @njit(cache=True)
 def _follow(level_m: Array, kept: Array, felt: Array) -> Array:
     """Exact for a level that changes evenly through each day."""

@@ -9,7 +9,6 @@ from typing import Any
 from scenarios.analyses.case import Case, Means
 from scenarios.build.memory import hand_back
 from scenarios.errors import RunError
-from scenarios.execution import dask, local
 from scenarios.execution.cache import RunCache, StoredResults
 from scenarios.execution.runner import Runner
 from scenarios.progress import progress
@@ -49,7 +48,10 @@ class Executor:
         else:
             slope = self.runner.slope(case.geometry)
             # Threads that wait on each other crawl on a busy machine: only a large run risks them.
-            usual = min(local.usable_cores(), slope.model.blocks // BLOCKS_PER_DEFAULT_THREAD)
+            if (usual := slope.model.blocks // BLOCKS_PER_DEFAULT_THREAD) > 1:
+                from scenarios.execution.local import usable_cores
+
+                usual = min(usual, usable_cores())
             with progress(label, ticks) as show:
                 means = Means(
                     self.threads or max(usual, 1), show, self.cache.checkpoints(case.name)
@@ -99,6 +101,8 @@ class Executor:
 
     def _run(self, cases: list[Case[Any]]) -> Generator[tuple[Case[Any], Result], None, None]:
         """Every way of running yields each case once, as it ends, and stops when it is closed."""
+        from scenarios.execution import dask, local  # which a lone run need not load
+
         if self.scheduler:
             return dask.results(cases, self.scheduler, self.workers, self.threads or 1)
         return local.results(cases, self.workers, self.threads or 1, self.cache, self.runner)

@@ -10,6 +10,7 @@ from backanalysis.inversion.readings import Series
 from backanalysis.inversion.results import State, Stretch
 from backanalysis.inversion.unknowns import Slopes
 from scenarios.arrays import Array
+from scenarios.build.timeline import YEAR_DAYS
 from scenarios.results import TAIL, Estimate, Range
 from scenarios.results.check import SurfaceStrength
 from scenarios.results.sweep import SweepResult
@@ -87,7 +88,7 @@ def settings_of(slopes: Slopes, names: tuple[str, ...]) -> dict[str, Array]:
         f"water.{k}": values for k, values in slopes.hydrology._asdict().items() if k in names
     }
     if "water.evaporation_peak_day" in found:
-        found["water.evaporation_peak_day"] = found["water.evaporation_peak_day"] % 365.25
+        found["water.evaporation_peak_day"] = found["water.evaporation_peak_day"] % YEAR_DAYS
     return found | (
         {"blasting.amplification": law["amplification"]} if "amplification" in names else {}
     )

@@ -11,7 +11,6 @@ from backanalysis.inversion.inference import Inference, infer
 from backanalysis.inversion.observations import Observations
 from backanalysis.inversion.predictions import try_doing_nothing, try_what_ifs
 from backanalysis.inversion.results import InvertResult, Outlook
-from backanalysis.inversion.verdict import leap
 from scenarios.errors import SettingError
 from scenarios.execution.executor import Executor
 from scenarios.results import Caveat, caveats
@@ -58,10 +57,11 @@ def back_analyse(
     """
     executor.said += _doomed(site, seen, sweep)
     found = heeding(infer(calibrate(site, model, executor), seen, executor), executor.caveats)
-    prospect = replace(prospect, leapt=bool(leap(found.curve)))
+    prospect = replace(prospect, leapt=found.leapt)
     ahead = outlook_of(found, seen, prospect, np.random.default_rng(site.controls.seed))
-    found = heeding(replace(found, result=found.result.but(outlook=ahead)), _danger(ahead))
-    result, names = found.result.noting(_danger(ahead)), [one.name for one in site.stations]
+    danger = _danger(ahead)  # which is known only now, and may be an alarm too
+    found = heeding(replace(found, result=found.result.but(outlook=ahead)), danger)
+    result, names = found.result.noting(danger), [one.name for one in site.stations]
     failing = site
     if result.highest_head_m and result.highest_head_m.median > 0:
         head_m = _runout_head_m(result.highest_head_m.median, earlier_head_m)

@@ -9,9 +9,10 @@ from backanalysis.inversion.futures import hindcasts
 from backanalysis.inversion.posterior import Posterior
 from backanalysis.inversion.readings import Curve
 from scenarios.arrays import Array
+from scenarios.build.timeline import YEAR_DAYS
 
 LEADS_DAYS = np.array([15, 30, 60, 120, 180])
-EVERY_DAYS, MEMORY_DAYS, RECENT_DAYS, YEAR_DAYS = 15, 180, 30, 365.25
+EVERY_DAYS, MEMORY_DAYS, RECENT_DAYS = 15, 180, 30
 # Of the model, the recent pace, last year's movement and the mean pace. The rest stands still.
 USUAL_WEIGHTS, STUBBORNNESS = np.array([0.5, 0.1, 0.2, 0.1]), 4.0
 MOST_WEIGHT, MOST_DOUBT = 1.2, 1.5

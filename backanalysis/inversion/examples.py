@@ -15,7 +15,7 @@ from backanalysis.inversion.prior import Prior, Scales
 from backanalysis.inversion.readings import LEAST_MOVEMENT_MM, Series
 from backanalysis.inversion.surrogate import Surrogate
 from scenarios.arrays import Array
-from scenarios.build.timeline import Timeline
+from scenarios.build.timeline import YEAR_DAYS, Timeline
 
 POINTS, CALENDARS, SLOPES = 25, 160, 192  # of each record; and slopes on each calendar
 DAYS = 30, 2000
@@ -119,7 +119,7 @@ def _weather(surrogate: Surrogate, rng: np.random.Generator) -> Timeline:
 
     def seasonal() -> Array:
         """From 0 to 2."""
-        turns = np.arange(days + 1) / 365.25 + rng.random()
+        turns = np.arange(days + 1) / YEAR_DAYS + rng.random()
         return np.asarray(1 + rng.random() * np.sin(2 * np.pi * turns))
 
     rain_mm = np.exp(rng.uniform(np.log(0.5), np.log(6))) * seasonal() * rng.gamma(0.2, 5, days + 1)

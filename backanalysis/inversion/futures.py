@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backanalysis.inversion.likelihood import MONTH_DAYS, YEAR_DAYS
+from backanalysis.inversion.likelihood import MONTH_DAYS
 from backanalysis.inversion.posterior import Posterior, Problem
 from backanalysis.inversion.unknowns import Errors, Slopes
 from scenarios.arrays import Array
-from scenarios.build.timeline import Timeline
+from scenarios.build.timeline import YEAR_DAYS, Timeline
 
 DRAWS, HINDCAST_DRAWS = 2000, 64
 RELAPSING, RELAPSE_DAYS = 0.2, 20.0  # a share of the futures, and how soon
@@ -109,6 +109,6 @@ def hindcasts(posterior: Posterior, points: Array, days: int) -> Array:
         kept = np.exp(-np.arange(length)[:, None] / slopes.errors.wander_days)
         then = slopes.but(persistence=posterior.steady_persistence(point)[: len(slopes)])
         wander = kept * posterior.followed.wander[point, : len(slopes)]
-        slip_mm = surrogate.histories(then, first, wander, demand=demand).slip_mm
+        slip_mm = surrogate.histories(then, first, wander, demand=demand.since(first)).slip_mm
         row[: length + 1] = np.median(slip_mm * slopes.law.station_gain, axis=1)
     return found

@@ -33,6 +33,7 @@ from scenarios.results import caveats
 class Inference:
     result: InvertResult
     curve: Curve
+    leapt: bool  # the fitted stations have, in their last reading
     problem: Problem | None = None
     weighted: Weighted | None = None  # of an identified slope
     still: Still | None = None
@@ -45,7 +46,7 @@ class Inference:
             k: one for k, one in old.arrays.items() if k.startswith(("nearest", "confirming"))
         }
         bare = _unanswered(misfit(reason), self.curve).but(**kept, arrays=arrays)
-        return Inference(bare.noting(old.caveats), self.curve)
+        return Inference(bare.noting(old.caveats), self.curve, self.leapt)
 
 
 def infer(
@@ -54,9 +55,9 @@ def infer(
     site, fitted = known.site, {name: seen.series[name] for name in seen.fitted}
     scatter = site.controls.inversion.station_scatter
     curve = summarise(fitted, known.station_ratios, seen.noise_mm, scatter)
-    judged = _judged(known, seen, curve)
-    said = [*caveats("note", *seen.notes), *caveats("alarm", *filter(None, [verdict.leap(curve)]))]
-    found = Inference(_unanswered(judged, curve).noting(said), curve)
+    judged, leap = _judged(known, seen, curve), verdict.leap(curve)
+    said = [*caveats("note", *seen.notes), *caveats("alarm", leap) * bool(leap)]
+    found = Inference(_unanswered(judged, curve).noting(said), curve, bool(leap))
     if known.surrogate is None:
         return _without_creep(known, seen, found)
     surrogate = known.surrogate.on(site.timeline.until(int(np.ceil(curve.days[-1]))))

@@ -13,8 +13,9 @@ from backanalysis.inversion.readings import Curve
 from backanalysis.inversion.surrogate import Demand, Surrogate
 from backanalysis.inversion.unknowns import Errors, Law, Slopes
 from scenarios.arrays import Array
+from scenarios.build.timeline import YEAR_DAYS
 
-MONTH_DAYS, YEAR_DAYS = 30.0, 365.25
+MONTH_DAYS = 30.0
 FREEDOM = 4.0  # degrees, which the fifth power in `_weigh` assumes
 JUMP = 6.0  # a squared surprise beyond this many variances is taken for a jump
 (  # rows of the filter's state
@@ -137,7 +138,8 @@ def _close(
     """Take in a point of the curve, note the state there, and make ready for the next."""
     days, read_mm, error_mm = points[point]
     if point:
-        _weigh(state, errors, days, read_mm, error_mm, track[0, point])
+        _carry_on(state, errors, days)
+        _weigh(state, errors.noise, read_mm, error_mm, track[0, point])
     else:  # nothing says what the first reading should have been
         for n in range(len(per_fos)):
             drift_mm2 = errors.drift_mm[n] ** 2
@@ -162,11 +164,9 @@ def _wander_variance(yearly: float, time_days: float, days: float) -> float:
 
 
 @compiled
-def _weigh(
-    state: Array, errors: Errors, days: float, read_mm: float, error_mm: float, odds: Array
-) -> None:
-    """Carry the states on by `days`, and correct them by a reading."""
-    for n in range(len(odds)):
+def _carry_on(state: Array, errors: Errors, days: float) -> None:
+    """In one loop with `_weigh`, there would be too many rows for the compiler to vectorise."""
+    for n in range(state.shape[1]):
         moved_mm, slope = state[MOVED, n], state[SLOPE, n]
         kept, stays = (
             kept_after(days, errors.wander_days[n]),
@@ -176,24 +176,33 @@ def _weigh(
         ww, sw, wd = state[WW, n], state[SW, n], state[WD, n]
         strays = (errors.pace[n] * moved_mm) ** 2 * MONTH_DAYS / (days + 1)
         strays += errors.stray_mm[n] ** 2 * days / MONTH_DAYS + slope * slope * added / 3
-        ss = state[SS, n] + slope * (2 * sw + slope * ww) + strays
-        sd = stays * (state[SD, n] + slope * wd)
-        sw, ww, wd = (
-            kept * (sw + slope * ww) + slope * added / 2,
-            kept**2 * ww + added,
-            kept * stays * wd,
-        )
-        dd = stays**2 * state[DD, n] + (1 - stays**2) * errors.drift_mm[n] ** 2
-        slip_mm, drift_mm = state[SLIP, n] + moved_mm, stays * state[DRIFT, n]
+        state[SS, n] += slope * (2 * sw + slope * ww) + strays
+        state[SD, n] = stays * (state[SD, n] + slope * wd)
+        state[SW, n] = kept * (sw + slope * ww) + slope * added / 2
+        state[WW, n] = kept**2 * ww + added
+        state[WD, n] = kept * stays * wd
+        state[DD, n] = stays**2 * state[DD, n] + (1 - stays**2) * errors.drift_mm[n] ** 2
+        state[SLIP, n] += moved_mm
+        state[WANDER, n] *= kept
+        state[DRIFT, n] *= stays
+
+
+@compiled
+def _weigh(state: Array, noise: Array, read_mm: float, error_mm: float, odds: Array) -> None:
+    """Correct the states by a reading."""
+    for n in range(len(odds)):
+        ss, sw, sd = state[SS, n], state[SW, n], state[SD, n]
+        ww, wd, dd = state[WW, n], state[WD, n], state[DD, n]
+        slip_mm, drift_mm = state[SLIP, n], state[DRIFT, n]
         miss_mm = read_mm - slip_mm - drift_mm
-        variance = max(ss + 2 * sd + dd, 0.0) + (errors.noise[n] * error_mm) ** 2
+        variance = max(ss + 2 * sd + dd, 0.0) + (noise[n] * error_mm) ** 2
         odds[n] = variance * (1 + miss_mm * miss_mm / (FREEDOM * variance)) ** 5
         # The slip follows a jump, or every later reading would be a surprise too.
         jump = max(miss_mm * miss_mm - JUMP * variance, 0.0) / JUMP
         ss, per_variance = ss + jump, 1 / (variance + jump)
         by_slip, by_wander, by_drift = ss + sd, sw + wd, sd + dd
         state[SLIP, n] = slip_mm + by_slip * per_variance * miss_mm
-        state[WANDER, n] = kept * state[WANDER, n] + by_wander * per_variance * miss_mm
+        state[WANDER, n] += by_wander * per_variance * miss_mm
         state[DRIFT, n] = drift_mm + by_drift * per_variance * miss_mm
         state[SS, n] = ss - by_slip * by_slip * per_variance
         state[SW, n] = sw - by_slip * by_wander * per_variance

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrsm
 from scipy.optimize import brentq
 from scipy.special import logsumexp
 
@@ -105,19 +105,21 @@ class _Walk:
 
         Each quarter takes its cloud from the others. One fitted to itself would shrink it.
         """
-        tried, log_ratio, stride = (
-            np.empty_like(self.points),
-            np.empty(len(self.points)),
-            self._strides[0],
-        )
-        for rows in np.array_split(np.arange(len(tried)), 4):
-            others = np.delete(self.points, rows, axis=0)
-            mean, spread = others.mean(axis=0), np.cov(others.T)
-            root = np.linalg.cholesky(spread + np.diag(0.02 * np.diag(spread) + 1e-12))
-            old = solve_triangular(root, (self.points[rows] - mean).T, lower=True).T
+        middle, stride = self.points.mean(axis=0), self._strides[0]
+        quarters = np.array_split(self.points - middle, 4)
+        # The others' sums are those of all less its own.
+        counts = len(self.points) - np.array([len(one) for one in quarters])[:, None, None]
+        means = -np.array([one.sum(axis=0, keepdims=True) for one in quarters]) / counts
+        squares = np.array([one.T @ one for one in quarters])
+        spreads = (squares.sum(axis=0) - squares - counts * means.mT * means) / (counts - 1)
+        roots = np.linalg.cholesky(spreads + np.eye(len(middle)) * (0.02 * spreads + 1e-12))
+        tried, log_ratio = [], []
+        for own, mean, root in zip(quarters, means, roots, strict=True):
+            old = dtrsm(1.0, root, (own - mean).T, lower=True).T  # solves root x = b
             new = np.sqrt(1 - stride**2) * old + stride * self._rng.normal(size=old.shape)
-            tried[rows], log_ratio[rows] = mean + new @ root.T, (new**2 - old**2).sum(axis=1) / 2
-        return tried, log_ratio
+            tried.append(middle + mean + new @ root.T)
+            log_ratio.append((new**2 - old**2).sum(axis=1) / 2)
+        return np.concatenate(tried), np.concatenate(log_ratio)
 
     def _along_differences(self) -> tuple[Array, Array]:
         """Differential evolution in a few coordinates, for ridges and several peaks."""

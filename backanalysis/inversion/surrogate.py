@@ -66,17 +66,16 @@ class Surrogate:
         worst = min((self.changes[day] for day in days), key=lambda one: one[0], default=None)
         return self if worst is None else replace(self, changes={0: worst})
 
-    def demand(self, laws: Hydrology) -> Demand:
-        timeline = self.timeline
-        columns, nodes_m, heads = self._columns, self.table.heads_m, len(self.table.heads_m)
-        heads_m = timeline.heads_m(laws)
+    def demand(self, laws: Hydrology, first_day: int = 0) -> Demand:
+        timeline, columns = self.timeline, self._columns[first_day:]
+        nodes_m, heads = self.table.heads_m, len(self.table.heads_m)
+        heads_m = timeline.heads_m(laws)[first_day:]
         critical, per_fos = np.zeros((2, *heads_m.shape))
         _add_interpolated(critical, heads_m, nodes_m, columns, 0)
         _add_interpolated(per_fos, heads_m, nodes_m, columns, heads)
         if timeline.has_level_record:
-            _add_interpolated(
-                critical, timeline.lags_m(laws), self.table.lags_m, columns, 2 * heads
-            )
+            lags_m = timeline.lags_m(laws)[first_day:]
+            _add_interpolated(critical, lags_m, self.table.lags_m, columns, 2 * heads)
         return Demand(critical, per_fos)
 
     def pace_mm_day(self, viscosity_pa_s_m: Array) -> Array:
@@ -92,13 +91,14 @@ class Surrogate:
         runaway_mm_day: float = RUNAWAY_MM_DAY,
         demand: Demand | None = None,
     ) -> Histories:
-        """From `first_day`, on which the slopes have their `persistence`.
+        """From `first_day`, on which the slopes have their `persistence` and `demand` starts.
 
         `wander` is added to each day's JPR, and `paces` multiplies its creep: (days, slopes).
         The histories end with `wander`, or else with the calendar.
         """
-        days = slice(first_day, None if wander is None else first_day + len(wander) + 1)
-        critical, per_fos = (values[days] for values in demand or self.demand(slopes.hydrology))
+        days = slice(None if wander is None else len(wander) + 1)
+        demand = demand or self.demand(slopes.hydrology, first_day)
+        critical, per_fos = (values[days] for values in demand)
         shape, blasts = (len(critical) - 1, len(slopes)), self.blasts - [first_day, 0, 0, 0, 0]
         return Histories(
             *_slip(

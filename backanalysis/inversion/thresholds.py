@@ -35,9 +35,10 @@ def thresholds(posterior: Posterior, days: int, rng: np.random.Generator) -> Ite
 
     def shares(timeline: Timeline) -> tuple[float, float]:
         """Of the slopes: those that move, and those that collapse."""
-        demand, length = surrogate.on(timeline).demand(slopes.hydrology), timeline.days - now.days
-        least = demand.since(now.days).fos(slopes.law.persistence + wander).min(axis=0)
-        given = now.days, np.tile(wander, (length, 1)), None, runaway_mm_day, demand
+        demand = surrogate.on(timeline).demand(slopes.hydrology, now.days)
+        least = demand.fos(slopes.law.persistence + wander).min(axis=0)
+        wanders = np.tile(wander, (timeline.days - now.days, 1))
+        given = now.days, wanders, None, runaway_mm_day, demand
         collapse_day = surrogate.histories(slopes, *given).collapse_day
         return float(np.mean(least < onset)), float(np.isfinite(collapse_day).mean())
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from scenarios.arrays import Array
-from scenarios.build.timeline import Timeline
+from scenarios.build.timeline import YEAR_DAYS, Timeline
 
-YEAR_DAYS, SEASON_DAYS = 365.25, 20  # the same season is within so many days of the same date
+SEASON_DAYS = 20  # the same season is within so many days of the same date
 SPELL_DAYS = 15  # taken together, so that storms and dry spells stay whole
 WETNESS_SCATTER = 0.3  # of the log of a spell's rain: a short record lacks the worst storms
 

@@ -1,5 +1,6 @@
 """Points from one CRS to another, and where north lies on a grid."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,7 @@ def _conversion(source: CRS, target: CRS) -> Transformer:
     return Transformer.from_crs(source, target, always_xy=True)
 
 
+@lru_cache  # PROJ can take seconds to choose one
 def _shift(start: CRS, end: CRS) -> Transformer:
     try:
         return Transformer.from_crs(start, end, always_xy=True, allow_ballpark=False)

@@ -10,6 +10,7 @@ from typing import TypeVar
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
@@ -74,6 +75,7 @@ def png_of(draw: Callable[[T], Figure | None], subject: T) -> bytes:
 def encoded(figure: Figure, kind: str = "png", dpi: float = 140) -> bytes:
     """The canvas grows to hold all its text, unless it is raw `rgba`, which carries no size."""
     figure.set_dpi(dpi)
+    FigureCanvasAgg(figure)  # or each measuring of a text makes a renderer of its own
     with io.BytesIO() as stream:
         whole = None if kind == "rgba" else _whole_canvas(figure)
         figure.savefig(stream, format=kind, dpi=dpi, bbox_inches=whole)
@@ -86,7 +88,9 @@ def _whole_canvas(figure: Figure) -> Bbox | None:
         # A map shrinks within its place to keep its aspect, which one pass does not allow for.
         for _ in range(1 + any(axes.get_aspect() != "auto" for axes in figure.axes)):
             layout.execute(figure)
-        figure.set_layout_engine("none")
+        # With any engine, even "none", saving would draw the figure twice.
+        with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+            figure.set_layout_engine(None)
     labels = [text for axes in figure.axes for text in axes.texts]  # some are out of the layout
     # `Figure.get_tightbbox` would measure each axis again for every panel.
     drawn = [one for one in (*figure.get_children(), *labels) if one is not figure.patch]

@@ -32,3 +32,23 @@ def cut_off(monkeypatch):
 
     monkeypatch.setattr(RendererAgg, "draw_text", paint)
     return found
+
+
+@pytest.fixture
+def unpainted(monkeypatch):
+    """Figures are made, but not laid out or painted. For tests that never look at one."""
+    from matplotlib.figure import Figure
+
+    from viz.scene.render import Renderer
+
+    monkeypatch.setattr("viz.figures.style._whole_canvas", lambda figure: None)
+    monkeypatch.setattr(Figure, "savefig", lambda _, stream, **more: stream.write(b"unpainted"))
+    monkeypatch.setattr(Renderer, "pictures", lambda _, frames, kind: [b"unpainted"] * len(frames))
+
+
+@pytest.fixture(scope="session")
+def toppling(tmp_path_factory):
+    """The safety factor of the built-in case."""
+    import rockbridge
+
+    return rockbridge.fos("toppling", out=tmp_path_factory.mktemp("toppling"), workers=1)

@@ -10,10 +10,11 @@ from scipy.spatial.transform import Rotation
 from typer.testing import CliRunner
 
 from rockbridge.cli import app
+from scenarios.analyses.runout import RunoutCase
 from scenarios.build.slope import build_slope
 from scenarios.load import parse_scenario
 from scenarios.site import resolve
-from scenarios.verification.bench import blocks, box, on_incline, tilted
+from scenarios.verification.bench import blocks, box, on_incline, run, tilted
 
 UTM = np.array([654_321.0, 5_432_109.0, 1234.0])
 
@@ -63,6 +64,16 @@ def jointed_mass(counts, seed=0, dip=40, friction=30):
         box((-20, 200), (-90, 90), (-10, 0)),
     ]
     return blocks(mass, ground, 2500, friction)
+
+
+def small_slides(shortcuts):
+    """Sixteen runouts, since one's travel moves by 3% with any change at all."""
+    settings = {"runout": {"shortcuts": shortcuts, "max_duration_s": 7}}
+    return [run(RunoutCase.of, jointed_mass((6, 5, 4), seed) | settings) for seed in range(16)]
+
+
+def mean_travel_m(runouts):
+    return np.mean([one.centre_of_mass_travel_m for one in runouts])
 
 
 def creeping_slab(folder, days=240):

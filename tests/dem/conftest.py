@@ -1,4 +1,5 @@
 import pytest
+from support import small_slides
 
 from dem.solver import Solver
 
@@ -9,3 +10,9 @@ def steps(monkeypatch):
     counts, real = [], Solver.run
     monkeypatch.setattr(Solver, "run", lambda solver, n: counts.append(n) or real(solver, n))
     return counts
+
+
+@pytest.fixture(scope="session")
+def slow_slides():
+    """The twins, without shortcuts, of every quicker way to run them."""
+    return small_slides(shortcuts=False)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from support import built, jointed_mass
+from support import built, jointed_mass, mean_travel_m, small_slides
 
 from dem import state
 from dem.measures import elastic_energy_j
@@ -39,14 +39,11 @@ def asleep(solver):
     return solver.blocks.flags[:-1, state.SLEEP] == state.ASLEEP
 
 
-def test_long_steps_and_stale_patches_go_as_far_as_the_slow_way():
-    fast, slow = (
-        [slide((6, 5, 4), seed, 7.0, shortcuts=on) for seed in range(16)] for on in (True, False)
-    )
-    assert fast[0][0].step_s > 1.5 * slow[0][0].step_s
-    assert not any(flow.lost.any() for flow, _ in fast)
-    travel_m = [np.mean([travel_m for _, travel_m in runs]) for runs in (fast, slow)]
-    assert travel_m[0] == pytest.approx(travel_m[1], rel=0.05)
+def test_long_steps_and_stale_patches_go_as_far_as_the_slow_way(slow_slides):
+    fast = small_slides(shortcuts=True)
+    assert fast[0].step_s > 1.5 * slow_slides[0].step_s
+    assert not any(one.blocks_lost for one in fast)
+    assert mean_travel_m(fast) == pytest.approx(mean_travel_m(slow_slides), rel=0.05)
 
 
 def test_a_slide_that_hardens_and_sleeps_never_gains_energy():

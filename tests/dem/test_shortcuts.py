@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import built, jointed_mass
+from support import built, jointed_mass, mean_travel_m, small_slides
 
 from dem import state
 from dem.measures import contact_state
@@ -37,15 +37,8 @@ def test_a_search_misses_only_slivers_of_what_a_look_at_every_pair_finds():
     assert (missed * depth_m).max() < tolerance_m
 
 
-def test_runouts_go_as_far_without_shortcuts():
-    """So small a slide is chaotic: one run's travel moves by 3% with any change at all."""
-
-    def travel_m(seed, on):
-        settings = {"runout": {"shortcuts": on, "max_duration_s": 7}}
-        result = run(RunoutCase.of, jointed_mass((6, 5, 4), seed) | settings)
-        return result.centre_of_mass_travel_m
-
-    fast, slow = (np.mean([travel_m(seed, on) for seed in range(16)]) for on in (True, False))
+def test_runouts_go_as_far_without_shortcuts(slow_slides):
+    fast, slow = mean_travel_m(small_slides(shortcuts=True)), mean_travel_m(slow_slides)
     assert fast != slow
     assert fast == pytest.approx(slow, rel=0.05)
 

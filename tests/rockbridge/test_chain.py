@@ -16,8 +16,10 @@ import pytest
 from support import answer, command, creeping_slab, write_toml
 
 import rockbridge
+from backanalysis.inversion import nearest, sampler, weighting
 from scenarios.analyses.creep import CreepCase
 from scenarios.execution.executor import Executor
+from scenarios.fingerprint import fingerprint
 from scenarios.store import read_run
 from scenarios.verification.exact_statics import incline_fos, jennings_strength
 
@@ -26,6 +28,29 @@ KNOWN = ["--set", f"slide.persistence={TRUTH}"]
 LABELS = "ALARM: ", "WARNING: ", "Note: "
 TWIN = "alternative=[{name='twin', surface={point=[0,0,0], dip_deg=35, dip_direction_deg=90}}]"
 ESTIMATES = "persistence", "cohesion_kpa", "friction_deg", "fos", "runout_m", "runout_width_m"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def samples_are_shared():
+    """Many tests give the sampler the same job, which it does once.
+
+    A target is known by its values, so whatever changes the posterior has it sampled anew.
+    """
+    known = {}
+
+    def anneal(log_target, proposal, count, moves, rng):
+        values = log_target(proposal.draw(200, np.random.default_rng(0)))
+        job = fingerprint(values, proposal, count, moves, rng.bit_generator.state)
+        if job not in known or (values <= sampler.IMPOSSIBLE).all():
+            sample = sampler.anneal(log_target, proposal, count, moves, rng)
+            known[job] = sample, rng.bit_generator.state
+        sample, rng.bit_generator.state = known[job]
+        return sample
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (weighting, nearest):
+            patch.setattr(module, "anneal", anneal)
+        yield
 
 
 @pytest.fixture(scope="module")

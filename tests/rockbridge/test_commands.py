@@ -109,6 +109,7 @@ def test_a_station_s_name_cannot_become_a_formula(slab, tmp_path):
         ("invert", "seed=1", ["monitoring.file", "--monitoring"]),
     ],
 )
+@pytest.mark.usefixtures("unpainted")
 def test_a_bad_scenario_gets_one_message_and_harms_no_result(slab, tmp_path, name, change, words):
     out = tmp_path / "out"
     answer("fos", slab, "--out", out)
@@ -148,6 +149,7 @@ def test_one_worker_and_two_give_the_same_sweep(slab, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["analyse", "invert", "rank", "sweep"])
+@pytest.mark.usefixtures("unpainted")
 def test_ground_that_only_a_runout_reads_is_refused_before_any_run(tmp_path, name):
     rockbridge.init(tmp_path)
     lines = (tmp_path / "terrain.asc").read_text().splitlines()

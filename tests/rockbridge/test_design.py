@@ -102,6 +102,7 @@ def test_a_design_whose_run_breaks_down_gives_way_to_another(tmp_path, monkeypat
     assert found["total_force_kn"] == pytest.approx(by_hand_kn(1.5), rel=0.1)
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_a_given_block_is_supported_too(tmp_path):
     block = on_incline(DIP, FRICTION, 0, width=10, height=4)
     weight_n = G * block["rock"]["density_kg_m3"]
@@ -125,6 +126,7 @@ def test_a_target_out_of_reach_is_said_so_and_drainage_is_shown(tmp_path):
     assert "1 or more" in command("support", path, "--target", 0.5).stderr
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_anchors_on_a_rough_survey_hold_by_the_bond_that_lies_beyond_the_slide(tmp_path):
     def heights_m(plan_m):
         north_m = plan_m[..., 1] + 0.5 * np.sin(2 * plan_m[..., 0])
@@ -146,6 +148,7 @@ def test_anchors_on_a_rough_survey_hold_by_the_bond_that_lies_beyond_the_slide(t
     assert any("54 anchors" in text for text in short["warnings"])
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_check_screens_the_steep_face_and_not_the_mean_slope(tmp_path):
     benches = {"terrain.cut.benches": 2, "terrain.cut.berm_width_m": 12}
     found = rockbridge.check(SLIDE, out=tmp_path, set=benches)
@@ -198,6 +201,7 @@ def test_screen_warns_of_an_earthquake_and_hands_its_findings_on(tmp_path):
     assert ("sides are assumed" in handed["remark"]) == first["sides_assumed"]
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_support_states_the_true_gaps_and_asks_for_mesh_where_friction_alone_holds(tmp_path):
     rough = {"joints.friction_deg": DIP + 3, "joints.cohesion_kpa": 0, "slide.blocks": 5}
     rough |= {"joint_set.1.spacing_m": 2}

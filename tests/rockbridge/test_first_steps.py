@@ -45,10 +45,9 @@ def test_check_echoes_the_readers_notes_and_names_that_do_not_match(tmp_path):
     assert "no readings of station 'P2'" in said and "readings of 'P9'" in said
 
 
-def test_the_toppling_case_topples_long_before_it_could_slide(tmp_path):
-    result = rockbridge.fos("toppling", out=tmp_path)
-    assert result["mechanism"] == "toppling"
-    assert result["fos"] < 0.5 * np.tan(np.radians(40)) / np.tan(np.radians(15))
+def test_the_toppling_case_topples_long_before_it_could_slide(toppling):
+    assert toppling["mechanism"] == "toppling"
+    assert toppling["fos"] < 0.5 * np.tan(np.radians(40)) / np.tan(np.radians(15))
 
 
 def test_the_quarry_wedge_slides_along_its_line_of_intersection(tmp_path):

@@ -44,6 +44,7 @@ def test_json_csv_and_plot_of_one_station(table):
     assert (table.parent / "out" / "forecast_P1.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_all_stations_go_on_past_a_stuck_one(table):
     done = run(
         table, "--model", "creep", "--as-of", "2021-03-31", "--level", "amber=0.1", "--future-rows"
@@ -54,6 +55,7 @@ def test_all_stations_go_on_past_a_stuck_one(table):
     assert "stuck: NO FORECAST" in done.stdout
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_own_files_are_replaced_but_an_edited_one_is_not(table):
     options = ["--station", "P1", "--model", "drift"]
     saved = table.parent / "out" / "forecast_P1.csv"
@@ -93,6 +95,7 @@ def test_bad_input_gets_one_message(table, options, message):
     assert message in done.stderr
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_settings_may_be_a_dictionary(table):
     changes = {"forecast.stale_after_days": 1e6, "monitoring.duplicates": "first"}
     result = rockbridge.forecast(table, "P1", model="drift", set=changes, out=table.parent / "out")

@@ -45,7 +45,8 @@ def test_each_stage_opens_with_every_value_that_it_was_stored_with(site, name):
         found["assets"] = [
             one["worst"] | {"probability": one["probability"]} for one in found["assets"]
         ]
-    assert found == stored.summary | {"alarms": []}
+    added = {"alarms": []} | ({"ruled_out": []} if name == "rank" else {})
+    assert found == stored.summary | added
 
 
 @pytest.mark.parametrize("name", ["check", "fos", "simulate", "shake", "runout"])
@@ -83,6 +84,7 @@ def test_a_record_too_short_to_forecast_is_still_flagged_when_stale(site):
         assert expected in page
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_a_later_runout_keeps_the_hazard_maps_and_marks_the_report(site):
     report = Path(analyse_still()["report"])
     maps = {path: path.read_bytes() for path in site.glob("out/maps/hazard_*")}
@@ -96,6 +98,7 @@ def test_a_later_runout_keeps_the_hazard_maps_and_marks_the_report(site):
     assert "OUT OF DATE" not in report.read_text("utf-8")
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_rock_lost_in_a_later_member_and_a_member_that_fails_reach_the_report(site, monkeypatch):
     def troubled(edge, solver, real=stage._Edge.patrol, seen=[]):  # noqa: B006
         seen += [] if any(edge is one for one in seen) else [edge]

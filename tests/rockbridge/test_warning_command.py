@@ -84,6 +84,7 @@ def test_stations_come_worst_first_and_all_have_a_forecast(site):
     assert list(pd.read_csv(result["files"][0])["station"]) == [*order[:-1], "'=slow"]
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_the_table_follows_the_alarms_at_once(site):
     options = ["--model", "drift", "--as-of", LAST, "--set", "forecast.full_stations=1"]
     done = CliRunner().invoke(app, ["forecast", str(site), *options, "--out", str(site.parent)])
@@ -92,12 +93,14 @@ def test_the_table_follows_the_alarms_at_once(site):
     assert starts[3:] == [["Station", "State"], ["sooner", "ALARM:"]]
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_a_station_that_is_no_longer_among_the_worst_keeps_no_old_files(site):
     for full in (2, 1):
         forecast(site, full)
         assert (site.parent / "out" / "forecast_later.png").exists() == (full == 2)
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_forecast_and_the_back_analysis_raise_the_same_alarms(tmp_path):
     columns = {f"F{n}_mm": failing(96 + 1.5 * n) for n in range(13)}
     columns["leap_mm"] = 0.1 * DAYS + 150 * (DAYS == 94)

@@ -39,6 +39,7 @@ def test_a_random_drawing_gives_its_hand_calculation(seed, fos):
 
 
 @pytest.mark.parametrize("seed", [12, 13, 14, 16])
+@pytest.mark.usefixtures("unpainted")
 def test_small_changes_to_a_drawing_act_as_they_must(seed, fos):
     drawing, rng = random_drawing(seed), np.random.default_rng(seed)
     factor = fos(drawing)["fos"]
@@ -52,6 +53,7 @@ def test_small_changes_to_a_drawing_act_as_they_must(seed, fos):
     assert wet[0] > wet[1] > wet[2]
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_only_rock_that_is_in_the_way_can_restrain(fos):
     assert fos(SQUARE)["fos_restrained"] is None
     buried = replace(SQUARE, outlet_m=-0.5)
@@ -80,12 +82,11 @@ def test_a_buried_toe_and_narrowing_flanks_let_a_runout_go(tmp_path):
     assert result["centre_of_mass_travel_m"] > 10 and not result["blocks_lost"]
 
 
-def test_slabs_topple_at_one_factor_whatever_the_seed_and_the_width(tmp_path):
+def test_slabs_topple_at_one_factor_whatever_the_seed_and_the_width(toppling, tmp_path):
     side = "{name='side', dip_deg=90, dip_direction_deg=0, spacing_m=2}"
     slabs = "{name='slabs', dip_deg=75, dip_direction_deg=270, spacing_m=2}"
     wide = [f"joint_set=[{slabs}, {side}]", "slide.outline=[[-45,-50],[2,-50],[2,50],[-45,50]]"]
-    narrow = rockbridge.fos("toppling", seed=1, out=tmp_path, workers=1)
-    result = rockbridge.fos("toppling", set=wide, out=tmp_path, workers=1)
+    narrow, result = toppling, rockbridge.fos("toppling", set=wide, seed=1, out=tmp_path, workers=1)
     assert result["fos"] == approx(narrow["fos"], rel=0.03) and result["fos"] < 1
     assert result["converged"] and result["mechanism"] == "toppling" and narrow["cuts"] > 2
     assert result["fos_limit_equilibrium"] == approx(tan(40) / tan(15), rel=0.01)
@@ -129,6 +130,7 @@ def test_blocks_far_above_columns_come_with_a_reason(fos):
     assert any("above limit equilibrium's: the mass" in text for text in result["warnings"])
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_a_peak_between_midnights_counts(fos, tmp_path):
     hours = np.datetime64("2024-03-01T00") + np.arange(73)
     rows = [f"{hour}:00,{6 if n == 38 else 0.2}" for n, hour in enumerate(hours)]
@@ -140,6 +142,7 @@ def test_a_peak_between_midnights_counts(fos, tmp_path):
     assert rockbridge.simulate(tables, out=tmp_path)["outcome"] == "collapsed"
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_three_boreholes_cover_the_slide_and_far_ones_are_refused(fos):
     def table(plan):
         return {"table": [[x, y, 3 + 0.4 * y + 0.02 * x] for x, y in plan]}

@@ -85,6 +85,7 @@ def test_true_azimuths_are_turned_to_the_grid(turned_grid, tmp_path):
         assert given["dip_direction_deg"] == pytest.approx(310)
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_scenarios_that_are_written_keep_the_users_north(tmp_path):
     """The face looks along -x, which is true east."""
     tables = slide_on(MAPS / "axes-west-south.tif") | {
@@ -129,6 +130,7 @@ def test_outline_without_a_unit_on_a_terrain_in_feet(tmp_path):
     assert site_of(tables).geometry.source.outline.area == pytest.approx(30.48**2)
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_volume_is_the_same_on_a_survey_in_feet(tmp_path):
     for name in "feet", "metres":
         setting = f"terrain.file={name}.tif"

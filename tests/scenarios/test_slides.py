@@ -96,6 +96,7 @@ def ground_under(slope, points):
 
 
 @pytest.mark.parametrize("sets", [0, 1, 2, 3])
+@pytest.mark.usefixtures("unpainted")
 def test_any_number_of_sets_gives_the_prism_and_its_safety_factor(sets, tmp_path):
     given = tables(joint_set=SETS[:sets], blocks=60 if sets > 1 else 6)
     blocks = sound(given, PRISM_M3).model.blocks
@@ -106,6 +107,7 @@ def test_any_number_of_sets_gives_the_prism_and_its_safety_factor(sets, tmp_path
 
 @pytest.mark.parametrize(("outlet_m", "beyond_m"), [(0, 2), (1, 9), (-0.2, 5), (-0.2, 35)])
 @pytest.mark.parametrize("sets", [0, 3])
+@pytest.mark.usefixtures("unpainted")
 def test_rock_under_the_floor_ahead_does_not_prop_the_slope(outlet_m, beyond_m, sets, tmp_path):
     """The plane comes out of the face, or nearly, then dives under the floor inside the outline."""
     ring = [[-15, -beyond_m], [15, -beyond_m], *BOX[2:]]

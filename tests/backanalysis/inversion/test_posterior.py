@@ -109,6 +109,14 @@ def test_groups_that_end_in_different_places_are_reported(monkeypatch):
     assert len(made) == 2 * weighting.GROUPS
 
 
+def test_one_seed_gives_one_posterior_on_any_count_of_threads():
+    days = np.arange(0, 301.0, 30)
+    problem = problem_of(days, 0.3 * days + np.sin(days))
+    proposal = Cloud.broad(OWN + len(problem.prior.names))
+    first, second = (weighting.weigh(problem, proposal, 0, threads) for threads in (1, 2))
+    assert np.array_equal(first.posterior.points, second.posterior.points)
+
+
 def test_the_filter_gives_the_likelihood_that_the_full_covariance_does():
     """The slow twin: Cholesky's factor whitens the readings, one after another."""
     rng, days = np.random.default_rng(2), np.cumsum(np.random.default_rng(3).uniform(1, 9, 40))

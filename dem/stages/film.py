@@ -4,7 +4,7 @@ import numpy as np
 
 from dem.kernels.vec import Array
 from dem.measures import lengths, pose
-from dem.memory import zeros
+from dem.memory import vacate, zeros
 from dem.solver import Solver
 
 MOST_POSES, LEAST_FRAMES = 500_000, 6  # that are kept: blocks times frames, and frames
@@ -41,6 +41,7 @@ class Film:
             self._every, self._frames = 2 * self._every, self._frames[::2]
             for n in range(1, len(self._frames)):
                 self._poses[n], self._speeds_m_s[n] = self._poses[2 * n], self._speeds_m_s[2 * n]
+            vacate(self._poses, len(self._frames))
         if frame % self._every == 0:
             self._add(frame, solver)
 

@@ -71,17 +71,18 @@ PARAMETERS = {
 }
 
 
-def _collect_less() -> None:
+def _start_lightly() -> None:
     """Imports make many objects and no garbage, and at the exit the system frees them all."""
     gc.set_threshold(OBJECTS_AT_FIRST)
     gc.callbacks.append(lambda *_: gc.set_threshold(OBJECTS_LATER))
     atexit.register(gc.freeze)
+    # Pydantic would search every installed package for plugins, of which a command has no need.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
 def _as_command(function: Callable[..., Any]) -> Callable[..., None]:
     def run(as_json: bool, **options: Any) -> None:
         """Exit with 2 on bad input, 1 on failure and 130 on Ctrl-C."""
-        _collect_less()
         for stream in (sys.stdout, sys.stderr):  # on Windows, a pipe lacks most scripts
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8")
@@ -118,8 +119,7 @@ def _as_command(function: Callable[..., Any]) -> Callable[..., None]:
     return run
 
 
-# Pydantic would search every installed package for plugins, of which a command has no need.
-os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+_start_lightly()  # here, since reading the arguments already imports much
 app = typer.Typer(
     help="From the readings of a moving rock slope to its strength, safety factor and runout.",
     no_args_is_help=True,

@@ -8,6 +8,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -72,12 +73,32 @@ PARAMETERS = {
 
 
 def _start_lightly() -> None:
-    """Imports make many objects and no garbage, and at the exit the system frees them all."""
+    """Imports make many objects and no garbage."""
     gc.set_threshold(OBJECTS_AT_FIRST)
     gc.callbacks.append(lambda *_: gc.set_threshold(OBJECTS_LATER))
-    atexit.register(gc.freeze)
     # Pydantic would search every installed package for plugins, of which a command has no need.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+
+
+class _Program(typer.Typer):
+    """It ends without taking its libraries apart, which adds a twentieth to a small command."""
+
+    _status: int | None = None
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        atexit.register(self._leave)  # now, so that it follows every handler that a command adds
+        try:
+            return super().__call__(*arguments, **options)
+        except SystemExit as end:
+            self._status = end.code if isinstance(end.code, int) else None
+            raise
+
+    def _leave(self) -> None:
+        if self._status is not None:
+            with suppress(OSError):  # Python then reports it as usual
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(self._status)
 
 
 def _as_command(function: Callable[..., Any]) -> Callable[..., None]:
@@ -120,7 +141,7 @@ def _as_command(function: Callable[..., Any]) -> Callable[..., None]:
 
 
 _start_lightly()  # here, since reading the arguments already imports much
-app = typer.Typer(
+app = _Program(
     help="From the readings of a moving rock slope to its strength, safety factor and runout.",
     no_args_is_help=True,
     add_completion=False,

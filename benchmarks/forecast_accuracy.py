@@ -97,7 +97,7 @@ def show(scores: pd.DataFrame) -> None:
     }
     print(pd.DataFrame(summary).sort_values("geometric mean").round(3).to_string(), end="\n\n")
     cases = ratio.filter(regex="auto|chronos").assign(
-        best_rule=rmse_mm[list(RULES)].idxmin(axis=1), best_mm=best_mm
+        best_rule=rmse_mm[list(RULES)].dropna(how="all").idxmin(axis=1), best_mm=best_mm
     )
     if "auto" in ratio:
         cases = cases.assign(auto_coverage=coverage["auto"], origins=origins["auto"])

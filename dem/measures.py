@@ -153,7 +153,7 @@ def strength_used(solver: Solver, kinds: Array, share: float) -> float:
 
 def elastic_energy_j(solver: Solver) -> float:
     energy_j = np.zeros(solver.model.blocks)
-    tally_springs(solver.blocks.motion, solver.contacts, solver.table, energy_j)
+    tally_springs(solver.blocks, solver.contacts, solver.table, energy_j, True)
     return float(energy_j.sum())
 
 

@@ -295,7 +295,7 @@ class Solver:
             ratio = np.maximum(self._stability_ratio(self._cap_step_s), STABILITY_USED)
             blocks.motion[:-1, s.SOFTENING] = STABILITY_USED / ratio
         if in_flight:
-            tally_springs(blocks.motion, self.contacts, self.table, blocks.owed_j)
+            tally_springs(blocks, self.contacts, self.table, blocks.owed_j, False)
             self._rouse()
             repay(blocks, self.contacts)
         if self._scaled:

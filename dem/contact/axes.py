@@ -137,6 +137,27 @@ def _edge_ids(shapes: Shapes, shape: int, e: int) -> tuple[int, int, int, int]:
 
 
 @inline
+def flattest_face(
+    work: Array, shapes: Shapes, a: int, b: int, ea: int, eb: int, axis: Vec
+) -> tuple[int, int, float]:
+    """Of the faces at two edges, that most square to their axis: its shape, itself, the cosine."""
+    of_a, cosine_a = _facing_more(work, A, shapes, a, ea, scale(axis, -1.0))
+    of_b, cosine_b = _facing_more(work, B, shapes, b, eb, axis)
+    return (A, of_a, cosine_a) if cosine_a > cosine_b else (B, of_b, cosine_b)
+
+
+@inline
+def _facing_more(
+    work: Array, side: int, shapes: Shapes, shape: int, e: int, axis: Vec
+) -> tuple[int, float]:
+    if shapes.spans[shape, FACES] == 1:
+        return 0, dot(column(work, side + PLANES, 0), axis)
+    _, _, f0, f1 = _edge_ids(shapes, shape, e)
+    c0, c1 = dot(column(work, side + PLANES, f0), axis), dot(column(work, side + PLANES, f1), axis)
+    return (int(f0), c0) if c0 > c1 else (int(f1), c1)
+
+
+@inline
 def _low_edges(
     work: Array, side: int, shapes: Shapes, shape: int, face: int, within_m: float, into: int
 ) -> int:

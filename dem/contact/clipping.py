@@ -9,6 +9,7 @@ from dem.kernels.vec import Array, Vec, along, column, columns, cross, dot, set_
 # Rows for each incident edge: the shares of its length at which it enters and leaves the reference
 # face, and the sides that it crosses there, or -1.
 ENTERS, LEAVES, SIDE_IN, SIDE_OUT = range(STASH, STASH + 4)
+LEADING = -1
 EDGE_ON = 1e-6  # a face whose cosine with the other is less than this covers none of its corners
 
 
@@ -75,11 +76,17 @@ def _cut_edges(
 
 @kernel
 def clip_faces(
-    work: Array, shapes: Shapes, side: int, shape: int, face: int, other_shape: int
+    work: Array, shapes: Shapes, side: int, shape: int, face: int, other_shape: int, incident: int
 ) -> tuple[int, float, float, float]:
-    """Clip the incident face to the reference face's sides: corners, area, least gap, facing."""
+    """Clip the incident face to the reference face's sides: corners, area, least gap, facing.
+
+    At an `incident` of LEADING, it is a face at the other shape's leading vertex.
+    """
     other, normal, loops = A + B - side, column(work, side + PLANES, face), shapes.loops
-    facing, incident = _incident_face(work, other, shapes, other_shape, normal)
+    if incident == LEADING:
+        facing, incident = _incident_face(work, other, shapes, other_shape, normal)
+    else:
+        facing = -dot(column(work, other + PLANES, incident), normal)
     first, edges = _loop(shapes, other_shape, incident)
     for k in range((edges + WIDTH - 1) // WIDTH * WIDTH + 1):  # clockwise about the normal
         turn = k if k < edges else 0

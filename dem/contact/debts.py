@@ -7,6 +7,7 @@ braked it as they were pressed in. The search finds them already pressed, so the
 import math
 
 from dem.contact.law import locate
+from dem.contact.sleep import both_asleep
 from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import get, if_less, load, store, total
 from dem.kernels.vec import (
@@ -74,11 +75,14 @@ def tally_spring(
 
 
 @kernel
-def tally_springs(motion: Array, contacts: Contacts, table: Array, energy_j: Array) -> None:
+def tally_springs(
+    blocks: Blocks, contacts: Contacts, table: Array, energy_j: Array, sleepers_too: bool
+) -> None:
     """Add to each block's entry its share of the energy in its contacts' springs."""
     for c in range(contacts.link_start[-1]):
-        if get(contacts.bodies, c, REFERENCE) >= 0:
-            tally_spring(motion, contacts, table, c, 1.0, energy_j)
+        a, b = get(contacts.bodies, c, REFERENCE), get(contacts.bodies, c, INCIDENT)
+        if a >= 0 and (sleepers_too or not both_asleep(blocks.flags, a, b)):
+            tally_spring(blocks.motion, contacts, table, c, 1.0, energy_j)
 
 
 @inline

@@ -52,11 +52,9 @@ def harden(
     )
     for c in range(contacts.link_start[-1]):
         a, b = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT)
-        if a < 0:
+        if a < 0 or both_asleep(blocks.flags, a, b):
             continue
         depth_m = greatest(tally_spring(motion, contacts, table, c, -1.0, blocks.owed_j))
-        if both_asleep(blocks.flags, a, b):
-            continue
         allowed_m = settings.deepest * min(get(traits, a, SIZE), get(traits, b, SIZE))
         softening = min(get(motion, a, SOFTENING), get(motion, b, SOFTENING), STRAINED)
         share, was = depth_m * softening / (allowed_m * STRAINED), 1 + get(points, c, HARDENING)

@@ -125,13 +125,15 @@ def apply_joint_law(
     bodies, points, wear = contacts.bodies, contacts.points, contacts.wear
     none, per_step, own = spread(0.0), 1 / step_s, part * len(motion)
     for c in range(first, end):
+        a, b, kind = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT), get(bodies, c, MATERIAL)
+        if both_asleep(flags, max(a, 0), max(b, 0)):
+            continue
         for side in range(2):
             soon = get(bodies, min(c + AHEAD, end - 1), side)
             for column in range(0, SOFTENING, 8):
                 prefetch(motion, soon, column)
             prefetch(sums.values, own + soon, 0)
-        a, b, kind = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT), get(bodies, c, MATERIAL)
-        if a < 0 or both_asleep(flags, a, b):
+        if a < 0:
             continue
         normal, apart, arm, gap = locate(motion, points, c, a, b)
         dilation = get(table, kind, m.DILATION)

@@ -14,8 +14,9 @@ from dem.contact.axes import (
     best_edges,
     best_face,
     edge_of,
+    flattest_face,
 )
-from dem.contact.clipping import clip_faces
+from dem.contact.clipping import LEADING, clip_faces
 from dem.geometry.shapes import EDGE, EDGES, FACES, VERTICES, Shapes
 from dem.kernels.flags import inline, kernel
 from dem.kernels.lanes import WIDTH
@@ -37,7 +38,10 @@ POINT_AREA = 0.025  # of a block's size squared: the least at each point of a ti
 ROUND = 24  # corners: more than a block that is cut by joints has
 LEAST_AREA = 1e-3  # the same: less than this is neighbours that share only an edge
 FLUSH, TILTED = math.cos(math.radians(5.0)), math.cos(math.radians(12.0))
+LYING = math.cos(math.radians(8.0))
 SAME_NORMAL = math.cos(math.radians(0.8))
+UPRIGHT = 0.1  # a face whose cosine with the ground is less bears nothing
+SUNK = 0.03  # of a block's size: so deep an overlap is no seam, and must be resisted
 FOLD_SLACK = math.radians(2.0)
 SEAM, OWN_FOLD, NEXT_FACET = 0, 1, 2
 
@@ -90,6 +94,24 @@ def _whose_axis(work: Array, shapes: Shapes, facet: int, axis: Vec) -> int:
     return verdict
 
 
+@inline
+def _face_over(work: Array, shapes: Shapes, a: int, facet: int) -> int:
+    """The face by which the facet's middle would leave block `a`, if it sank along its normal."""
+    front, corners = column(work, B + PLANES, 0), shapes.spans[facet, EDGES]
+    middle = (0.0, 0.0, 0.0)
+    for v in range(corners):
+        middle = along(middle, column(work, B, v), 1 / corners)
+    over, least_m = 0, FAR_M
+    for f in range(shapes.spans[a, FACES]):
+        normal = column(work, A + PLANES, f)
+        facing = 0.0 - dot(normal, front)
+        depth_m = (work[A + PLANES + 3, f] - dot(normal, middle)) / max(facing, UPRIGHT)
+        if facing > UPRIGHT and depth_m < least_m:
+            over = f
+            least_m = depth_m
+    return over
+
+
 @kernel
 def find_patch(
     work: Array, shapes: Shapes, a: int, b: int, size_m: float, margin_m: float, bias_m: float
@@ -98,7 +120,7 @@ def find_patch(
 
     A face is preferred to another axis that is better by less than `bias_m`, and B's to A's.
     """
-    on_ground = shapes.spans[b, FACES] == 1
+    on_ground, sunk_m = shapes.spans[b, FACES] == 1, -SUNK * size_m
     gap_b, face_b = best_face(work, B, shapes.spans[b, FACES], A, shapes.spans[a, VERTICES])
     gap_a, face_a = best_face(work, A, shapes.spans[a, FACES], B, shapes.spans[b, VERTICES])
     front = column(work, B + PLANES, face_b)
@@ -115,11 +137,18 @@ def find_patch(
         return Patch(gap_m, axis, 0, B, -1, axis, 0.0, 0.0)
 
     shape, other = (a, b) if side == A else (b, a)
-    corners, area_m2, least_m, facing = clip_faces(work, shapes, side, shape, face, other)
+    leading = face - face + LEADING  # not a literal, which would compile the callee a second time
+    corners, area_m2, least_m, facing = clip_faces(work, shapes, side, shape, face, other, leading)
+    push = axis  # on A
     # Where the leading vertex is over the face and not deep, no pair of edges can do better.
     if least_m > gap_m + bias_m or gap_m < -2 * bias_m:
         within_m = 2 * max(margin_m, -gap_m)
-        gap_e, ea, eb, axis_e = best_edges(work, shapes, a, b, face_a, face_b, within_m)
+        while True:
+            gap_e, ea, eb, axis_e = best_edges(work, shapes, a, b, face_a, face_b, within_m)
+            # Edges that are left out may yet part shapes that seem to overlap beside the patch.
+            if within_m == FAR_M or least_m < 0 or max(gap_m, gap_e) >= -2 * bias_m:
+                break
+            within_m = FAR_M
         if gap_e > margin_m:
             return Patch(gap_e, axis_e, 0, B, -1, axis_e, 0.0, 0.0)
         # The bias must not let two corners pass through each other beside the face's patch.
@@ -128,27 +157,51 @@ def find_patch(
             side = A
             face = face_a
             gap_m = gap_a
-            axis = scale(column(work, A + PLANES, face_a), -1.0)
-            corners, area_m2, least_m, facing = clip_faces(work, shapes, side, a, face, b)
-        elif gap_e > gap_m + (-bias_m if missed else bias_m):
-            side, face, gap_m, axis, facing = B, -1, gap_e, axis_e, 0.0
-            corners = 1 if _cross_edges(work, shapes, a, b, ea, eb, gap_e) < margin_m else 0
-            area_m2 = POINT_AREA * size_m**2
+            push = axis = scale(column(work, A + PLANES, face_a), -1.0)
+            corners, area_m2, least_m, facing = clip_faces(work, shapes, side, a, face, b, leading)
+        elif gap_e > gap_m + (-bias_m if missed else bias_m) or (
+            corners == 0 and -size_m < gap_e and gap_m < sunk_m and not on_ground
+        ):
+            axis = axis_e if gap_e > gap_m else axis
+            gap_m = max(gap_e, gap_m)
+            # Edges that cross almost along a face's normal are that face's contact. On their one
+            # point the blocks would tip into each other, and never come to rest.
+            flat, flat_face, cosine = flattest_face(work, shapes, a, b, ea, eb, axis_e)
+            if gap_e >= 0 or cosine < LYING:
+                corners = 0
+            elif flat != side or flat_face != face:
+                side = flat
+                face = flat_face
+                shape, other = (a, b) if side == A else (b, a)
+                push = scale(column(work, side + PLANES, face), -1.0 if side == A else 1.0)
+                patch = clip_faces(work, shapes, side, shape, face, other, leading)
+                corners, area_m2, least_m, facing = patch
+            if corners == 0 or abs(least_m - gap_e) > bias_m - gap_e / 2:
+                side, face, push, facing = B, -1, axis_e, 0.0
+                off_m = _cross_edges(work, shapes, a, b, ea, eb, gap_m)
+                corners = 1 if off_m < margin_m or gap_m < sunk_m else 0
+                area_m2 = POINT_AREA * size_m**2
 
-    if behind_m > gap_m:
+    if behind_m > max(gap_m, sunk_m):  # a block that is pressed far in is still held
         return Patch(behind_m, scale(front, -1.0), 0, B, -1, front, 0.0, 0.0)
-    normal = axis if side == B else scale(axis, -1.0)
+    normal = push if side == B else scale(push, -1.0)
     if on_ground and (side == A or face < 0):
-        level = dot(axis, front) > SAME_NORMAL
-        whose = SEAM if level else _whose_axis(work, shapes, b, axis)
+        level = dot(push, front) > SAME_NORMAL
+        whose = SEAM if level else _whose_axis(work, shapes, b, push)
         if whose == NEXT_FACET:
             corners = 0
         elif whose == SEAM:
             # The ground goes on past this side, so it can push only along its own normal. A depth
             # far beyond the true overlap means that the block is beside the facet, not in it.
             side, face, normal = B, 0, front
-            corners, area_m2, least_m, facing = clip_faces(work, shapes, side, b, face, a)
-            if not level and least_m < 3 * min(gap_m, 0.0) - 4 * bias_m:
+            beside_m = -FAR_M if level else 3 * min(gap_m, 0.0) - 4 * bias_m
+            corners, area_m2, least_m, facing = clip_faces(work, shapes, side, b, face, a, leading)
+            if (corners == 0 or least_m < beside_m) and gap_m < -2 * bias_m:
+                # A small facet may be pressed into another face than the block's leading one.
+                over = _face_over(work, shapes, a, b)
+                corners, area_m2, least_m, facing = clip_faces(work, shapes, side, b, face, a, over)
+                beside_m = beside_m if gap_m > sunk_m else -FAR_M
+            if least_m < beside_m:
                 corners = 0
     # Flush slivers are seams and stay as soft as they are small. A tip or an edge gets an area.
     tilt = min(max((FLUSH - facing) / (FLUSH - TILTED), 0.0), 1.0)
@@ -161,11 +214,11 @@ def find_patch(
         and least_m < gap_b + 1e-9
         and tilt > 0
     )
-    if (
-        not tip
-        and area_m2 < (LEAST_AREA if tilt == 0 and not on_ground else LEAST_AREA / 100) * size_m**2
-    ):
-        corners = 0
+    if area_m2 < (LEAST_AREA if tilt == 0 and not on_ground else LEAST_AREA / 100) * size_m**2:
+        if gap_m < sunk_m:
+            tilt = 1.0
+        elif not tip:
+            corners = 0
     area_m2 = max(area_m2, tilt * min(corners, WIDTH) * POINT_AREA * size_m**2)
     return Patch(gap_m, axis, corners, side, face, normal, area_m2, facing)
 
@@ -203,7 +256,8 @@ def _corner_area(work: Array, k: int, count: int, normal: Vec) -> float:
 def keep_four(work: Array, patch: Patch, bias_m: float) -> None:
     """Leave four corners in POLYGON and GAPS, and their shares of the area in the first SPARE row.
 
-    The corners that add least to the polygon go first, but never one that leads the others.
+    The corners that stand clear go first, and then those that add least to the polygon, but never
+    one that leads the others.
     The shares keep the polygon's centroid. Places beyond its corners get no area.
     """
     count = patch.corners
@@ -216,6 +270,7 @@ def keep_four(work: Array, patch: Patch, bias_m: float) -> None:
         drop, least_m2 = 0, FAR_M
         for k in range(count):
             area_m2 = _corner_area(work, k, count, patch.normal)
+            area_m2 *= 1e-9 if work[GAPS, k] > work[GAPS, deepest] + 4 * bias_m else 1.0
             if area_m2 < least_m2 and not (leads and k == deepest):
                 drop, least_m2 = k, area_m2
         count -= 1

@@ -28,6 +28,7 @@ MANY_BLOCKS = 500  # from here on the errors of single contacts cancel, and bold
 BOLD = {"margin": 0.5, "unseen": 0.3, "stale": 5.0}  # see SolverSettings
 DEEPEST = 0.008  # of a block's size: among many blocks, deeper contacts harden
 LONGEST = 2.0  # times the plain step
+CHIPS = 5e-4  # of the volume: the smallest blocks, which have no say in the step
 SETTLING_STEPS = 16  # for each layer of many blocks
 DYING = 0.05  # of its peak: once the flow is down to this, blocks at rest may sleep
 CAREFUL = {"margin": 1.0, "stale": 1.0}  # from then on, since the last movements shape the deposit
@@ -65,7 +66,8 @@ def _steps_s(model: Model) -> tuple[float, float]:
     )
     plain_s = min(0.013 * math.sqrt(size_m / (GRAVITY_M_S2 * layers)), 0.04 * size_m / impact_m_s)
     longer = min(model.blocks / MANY_BLOCKS, LONGEST * min(13 / layers, 1.0) ** 0.25)
-    return plain_s, max(plain_s, min(longer * plain_s, 0.1 * model.size_m.min() / impact_m_s))
+    small_m = share_quantile(model.size_m, model.solids.volume_m3, CHIPS)
+    return plain_s, max(plain_s, min(longer * plain_s, 0.2 * small_m / impact_m_s))
 
 
 def runout_step_s(model: Model, shortcuts: bool = True) -> float:

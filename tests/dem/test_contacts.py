@@ -12,7 +12,7 @@ from support import built, jointed_mass
 
 from dem import state
 from dem.contact import axes
-from dem.contact.clipping import clip_faces
+from dem.contact.clipping import LEADING, clip_faces
 from dem.geometry.shapes import FACES, block_meshes
 from dem.kernels.flags import builder, kernel
 from dem.kernels.vec import row
@@ -178,7 +178,7 @@ def test_a_tilted_face_is_clipped_to_the_shadow_that_it_casts_on_the_other(seed)
     work = state.aligned(axes.SCRATCH_ROWS, axes.scratch_columns(shapes))
     _place_both(work, shapes, solver.blocks.motion)
     top = int(work[axes.A + axes.PLANES + 2, : shapes.spans[0, FACES]].argmax())
-    count, area_m2, least_m, _ = clip_faces(work, shapes, axes.A, 0, top, 1)
+    count, area_m2, least_m, _ = clip_faces(work, shapes, axes.A, 0, top, 1, LEADING)
     shadow = lower.intersection(shapely.Polygon(over[::2, :2]))
     plan_m = shapely.get_coordinates(shadow)[:-1]
     plane = np.linalg.lstsq(np.c_[over[::2, :2], np.ones(len(over) // 2)], over[::2, 2])[0]

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from dem.gate import IN_FLIGHT_OVERLAP, Health, gate
 from dem.geometry.atlas import plumb
 from dem.joints import JointFaces
 from dem.kernels.vec import Array
+from dem.materials import Material
 from dem.measures import Audit, movement_m, pose, share_quantile
 from dem.model import GRAVITY_M_S2, Model
 from dem.solver import Solver
@@ -27,6 +28,7 @@ RADIANS_PER_STEP = 0.7  # of a contact's own vibration: its stiffness is capped 
 MANY_BLOCKS = 500  # from here on the errors of single contacts cancel, and bolder shortcuts apply
 BOLD = {"margin": 0.5, "unseen": 0.3, "stale": 5.0}  # see SolverSettings
 DEEPEST = 0.008  # of a block's size: among many blocks, deeper contacts harden
+SHEAR_SHARE = 1.0  # of the normal stiffness: among many blocks, the least shear stiffness
 LONGEST = 2.0  # times the plain step
 CHIPS = 5e-4  # of the volume: the smallest blocks, which have no say in the step
 SETTLING_STEPS = 16  # for each layer of many blocks
@@ -98,6 +100,16 @@ def _settings(
     return settings
 
 
+def _released(material: Material, model: Model) -> Material:
+    """A spring that is softened to suit the step would give too far before friction takes hold.
+
+    A deep flow would then spread as if its friction were lower.
+    """
+    least_pa_m = SHEAR_SHARE * material.normal_stiffness_pa_m * (model.blocks >= MANY_BLOCKS)
+    shear_pa_m = max(material.shear_stiffness_pa_m, least_pa_m)
+    return replace(material.released(), shear_stiffness_pa_m=shear_pa_m)
+
+
 def run_out(
     solver: Solver,
     joints: JointFaces,
@@ -121,7 +133,7 @@ def run_out(
     frame_s = duration_s / frames
     settings = _settings(solver.model, damping, frame_s, stiffening, shortcuts)
     bold = shortcuts and solver.model.blocks >= MANY_BLOCKS
-    solver.set_materials([material.released() for material in solver.materials])
+    solver.set_materials([_released(material, solver.model) for material in solver.materials])
     began_s = time.thread_time()
     settling = settings._replace(drag_per_s=0.0, local_damping=DAMPED.local_damping)
     settle(

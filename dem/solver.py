@@ -135,6 +135,7 @@ class Solver:
         self.stop()
         self.blocks.flags[:-1, s.SLEEP], self._waking_m_s = s.AWAKE, math.inf
         self.blocks.ledger[:], self.blocks.motion[:, s.SOFTENING] = 0, 1
+        self.blocks.ballast[:] = 1
         inverse_scale = np.where(self.present & ~self.held, np.inf if scaled else 1.0, 0.0)
         self._write(self.blocks.traits, s.INVERSE_SCALE, np.c_[inverse_scale, inverse_scale])
         self._search()
@@ -228,7 +229,9 @@ class Solver:
     def _wake(self, chosen: Array) -> None:
         rows = np.flatnonzero(chosen & (self.blocks.flags[:-1, s.SLEEP] == s.ASLEEP))
         self.blocks.flags[rows, s.SLEEP] = s.ROUSED
-        self.blocks.traits[rows, s.INVERSE_SCALE : s.INVERSE_SCALE + 2] = 1
+        self.blocks.traits[rows, s.INVERSE_SCALE : s.INVERSE_SCALE + 2] = (
+            1 / self.blocks.ballast[rows, None]
+        )
 
     def _rouse(self) -> None:
         if self._waking_m_s < math.inf:
@@ -292,8 +295,8 @@ class Solver:
             self.pairs = cores.relist(blocks, self.pairs, self.contacts, self._skin_m)
         self.contacts = cores.refresh(blocks, self.pairs, self.contacts, self.table, self.settings)
         if self._cap_step_s:
-            ratio = np.maximum(self._stability_ratio(self._cap_step_s), STABILITY_USED)
-            blocks.motion[:-1, s.SOFTENING] = STABILITY_USED / ratio
+            ratio = self._stability_ratio(self._cap_step_s) / blocks.ballast[:-1]
+            blocks.motion[:-1, s.SOFTENING] = STABILITY_USED / np.maximum(ratio, STABILITY_USED)
         if in_flight:
             tally_springs(blocks, self.contacts, self.table, blocks.owed_j, False)
             self._rouse()

@@ -26,8 +26,8 @@ SEEN_POSITION, SEEN_QUAT, SWUNG = 0, 3, 7
 # (STRIDE) and the rim will swing (SWING) at present speeds. SWAY is that swing plus SWUNG.
 SWAY, STRIDE, SWING = 3, 4, 7
 # Blocks.flags: one of its pairs WANTS_SLOT; one of its contacts has changed; its state of SLEEP.
-# NEARNESS is scratch for waking blocks.
-WAITING, CHANGED, SLEEP, NEARNESS = 0, 1, 2, 3
+# SCRATCH is for one kernel at a time.
+WAITING, CHANGED, SLEEP, SCRATCH = 0, 1, 2, 3
 AWAKE, ASLEEP, ROUSED = 0, 1, 2  # a block that is ROUSED has woken since blocks were last lulled
 # Blocks.ledger, in joules
 WORK_DONE, LOST_TO_DAMPING, LOST_IN_CONTACTS = 0, 1, 2
@@ -63,6 +63,7 @@ class Blocks(NamedTuple):
     outlook: Array
     flags: Array
     stability_ratio: Array  # see dem.contact.stiffness
+    ballast: Array  # see dem.contact.ballast
     listed_m: Array  # (blocks, 4) the POSITION when pairs were last listed, then SWUNG as it was
     loads: Array  # (blocks, 12) applied force and moment, then their change with each step
     ledger: Array
@@ -141,8 +142,9 @@ def at_rest(model: Model) -> Blocks:
     flags, ratio = np.zeros((count + 1, 4), np.uint8), np.zeros(count + 1)
     flags[-1, SLEEP] = ASLEEP
     listed_m, loads, ledger = (aligned(count, columns) for columns in (4, 12, 3))
+    ballast, owed_j = np.ones(count + 1), np.zeros(count)
     return Blocks(
-        motion, traits, marks, outlook, flags, ratio, listed_m, loads, ledger, np.zeros(count)
+        motion, traits, marks, outlook, flags, ratio, ballast, listed_m, loads, ledger, owed_j
     )
 
 

@@ -88,7 +88,8 @@ def tally_springs(
 @inline
 def _spin_from(blocks: Blocks, i: int, impulse: Vec) -> Vec:
     frame = rotation(blocks.motion, i)
-    return turn(frame, times(row(blocks.traits, i, INVERSE_INERTIA), turn_back(frame, impulse)))
+    compliance = scale(row(blocks.traits, i, INVERSE_INERTIA), 1 / blocks.ballast[i])
+    return turn(frame, times(compliance, turn_back(frame, impulse)))
 
 
 @inline
@@ -122,7 +123,8 @@ def repay(blocks: Blocks, contacts: Contacts) -> None:
             owed_j[i] -= _brake_rolling(blocks, i, other, owed_j[i])
             if other == ground and owed_j[i] > 0:
                 velocity = row(motion, i, VELOCITY)
-                moving_j = get(blocks.traits, i, MASS) * dot(velocity, velocity) / 2 + 1e-300
+                mass_kg = get(blocks.traits, i, MASS) * blocks.ballast[i]
+                moving_j = mass_kg * dot(velocity, velocity) / 2 + 1e-300
                 set_row(
                     motion,
                     i,

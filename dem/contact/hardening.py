@@ -4,6 +4,7 @@ Few contacts carry much: in a deposit the deepest is a hundred times the median.
 that a step allows goes to them. Dashpots stay as they are, and so does a lone rock's bounce.
 """
 
+from dem.contact.ballast import reweigh
 from dem.contact.debts import tally_spring
 from dem.contact.sleep import both_asleep
 from dem.kernels.flags import inline, kernel
@@ -17,6 +18,7 @@ from dem.state import (
     INCIDENT,
     INVERSE_MASS,
     REFERENCE,
+    SCRATCH,
     SIZE,
     SOFTENING,
     STIFFNESS,
@@ -28,6 +30,7 @@ from dem.state import (
 CROWD = 3  # contacts: a block with fewer is not squeezed
 RISE, FALL = 0.06, 0.02  # of the stiffness, in a step
 STIFFEST = 12.0  # times the cap on a contact's stiffness
+OVERLOADED = 1.5  # times the depth allowed: a strained block then asks for ballast
 STRAINED = 0.5  # a block that is softened below this lets its contacts sink deeper, in proportion
 
 
@@ -50,12 +53,18 @@ def harden(
         RISE * min(steps, settings.horizon_steps),
         FALL * min(steps, settings.horizon_steps),
     )
+    for i in range(len(blocks.flags)):
+        store(blocks.flags, i, SCRATCH, 0)
     for c in range(contacts.link_start[-1]):
         a, b = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT)
         if a < 0 or both_asleep(blocks.flags, a, b):
             continue
         depth_m = greatest(tally_spring(motion, contacts, table, c, -1.0, blocks.owed_j))
         allowed_m = settings.deepest * min(get(traits, a, SIZE), get(traits, b, SIZE))
+        if depth_m > OVERLOADED * allowed_m and settings.shortcuts:
+            for body in (a, b):
+                strained = get(motion, body, SOFTENING) < STRAINED
+                blocks.flags[body, SCRATCH] = strained and _crowded(blocks, contacts, body)
         softening = min(get(motion, a, SOFTENING), get(motion, b, SOFTENING), STRAINED)
         share, was = depth_m * softening / (allowed_m * STRAINED), 1 + get(points, c, HARDENING)
         if share > 1 and _crowded(blocks, contacts, a) and _crowded(blocks, contacts, b):
@@ -71,3 +80,5 @@ def harden(
         points[c, STIFFNESS] *= now / was
         points[c, DASHPOT] *= was / now
         blocks.flags[a, CHANGED] = blocks.flags[b, CHANGED] = 1
+    for i in range(len(blocks.ledger)):
+        reweigh(blocks, settings, i, get(blocks.flags, i, SCRATCH) > 0, 1 + fall)

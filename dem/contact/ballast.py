@@ -1,0 +1,46 @@
+"""Inertia for the few blocks that carry a pile, while they hardly move.
+
+A step allows a block only so much stiffness for its inertia, so overlaps would grow with the pile.
+Inertia means little to a block that is almost still. Its weight stays as it is.
+"""
+
+from dem.kernels.flags import inline
+from dem.kernels.lanes import get
+from dem.kernels.vec import norm, row, scale, set_row
+from dem.state import (
+    INVERSE_SCALE,
+    LOST_TO_DAMPING,
+    MOMENTUM,
+    RADIUS,
+    SIZE,
+    SPIN,
+    VELOCITY,
+    Blocks,
+    SolverSettings,
+    kinetic_of_j,
+)
+
+SLOW = 0.2  # of the speed sqrt(gravity x its size)
+HEAVIEST = 16.0  # times its true inertia
+
+
+@inline
+def reweigh(blocks: Blocks, settings: SolverSettings, i: int, wanted: bool, factor: float) -> None:
+    """Add to a slow block's ballast if that is `wanted`, and take from a fast one's.
+
+    The first keeps its momentum and the second its speed, so neither gains energy.
+    """
+    motion, traits, was = blocks.motion, blocks.traits, blocks.ballast[i]
+    if not (wanted or was > 1) or get(traits, i, INVERSE_SCALE) == 0:
+        return
+    rim_m_s = norm(row(motion, i, VELOCITY)) + traits[i, RADIUS] * norm(row(motion, i, SPIN))
+    if rim_m_s**2 > SLOW**2 * settings.gravity_m_s2 * traits[i, SIZE]:
+        now = max(was / factor, 1.0)
+    else:
+        now = min(was * factor, HEAVIEST) if wanted else was
+    before_j, kept = kinetic_of_j(motion, traits, i), min(was / now, 1.0)
+    blocks.ballast[i] = now
+    traits[i, INVERSE_SCALE] = traits[i, INVERSE_SCALE + 1] = 1 / now
+    for column, share in ((VELOCITY, kept), (SPIN, kept), (MOMENTUM, kept * now / was)):
+        set_row(motion, i, column, scale(row(motion, i, column), share))
+    blocks.ledger[i, LOST_TO_DAMPING] += before_j - kinetic_of_j(motion, traits, i)

@@ -25,19 +25,19 @@ HEAVIEST = 16.0  # times its true inertia
 
 
 @inline
-def reweigh(blocks: Blocks, settings: SolverSettings, i: int, wanted: bool, factor: float) -> None:
-    """Add to a slow block's ballast if that is `wanted`, and take from a fast one's.
+def reweigh(blocks: Blocks, settings: SolverSettings, i: int, gain: float, loss: float) -> None:
+    """Multiply a slow block's ballast by `gain`, or divide a fast one's by `loss`.
 
     The first keeps its momentum and the second its speed, so neither gains energy.
     """
     motion, traits, was = blocks.motion, blocks.traits, blocks.ballast[i]
-    if not (wanted or was > 1) or get(traits, i, INVERSE_SCALE) == 0:
+    if was * gain == 1 or get(traits, i, INVERSE_SCALE) == 0:
         return
     rim_m_s = norm(row(motion, i, VELOCITY)) + traits[i, RADIUS] * norm(row(motion, i, SPIN))
     if rim_m_s**2 > SLOW**2 * settings.gravity_m_s2 * traits[i, SIZE]:
-        now = max(was / factor, 1.0)
+        now = max(was / loss, 1.0)
     else:
-        now = min(was * factor, HEAVIEST) if wanted else was
+        now = min(was * gain, HEAVIEST)
     before_j, kept = kinetic_of_j(motion, traits, i), min(was / now, 1.0)
     blocks.ballast[i] = now
     traits[i, INVERSE_SCALE] = traits[i, INVERSE_SCALE + 1] = 1 / now

@@ -17,6 +17,7 @@ from dem.state import (
     HARDENING,
     INCIDENT,
     INVERSE_MASS,
+    MASS,
     REFERENCE,
     SCRATCH,
     SIZE,
@@ -29,6 +30,10 @@ from dem.state import (
 
 CROWD = 3  # contacts: a block with fewer is not squeezed
 RISE, FALL = 0.06, 0.02  # of the stiffness, in a step
+# Stiffening a pressed spring gives it energy. Where that is not repaid, the rise must be slower
+# than any bounce dies away, and last, or it would drive the bounce as a child drives a swing.
+UNPAID_RISE = 0.002
+IN_DEBT, OVERBORNE = 1, 2  # bits of a block's SCRATCH
 STIFFEST = 12.0  # times the cap on a contact's stiffness
 OVERLOADED = 1.5  # times the depth allowed: a strained block then asks for ballast
 STRAINED = 0.5  # a block that is softened below this lets its contacts sink deeper, in proportion
@@ -49,12 +54,11 @@ def harden(
     This begins a search, so the springs' energy first comes off the blocks' debts.
     """
     motion, traits, bodies, points = blocks.motion, blocks.traits, contacts.bodies, contacts.points
-    rise, fall = (
-        RISE * min(steps, settings.horizon_steps),
-        FALL * min(steps, settings.horizon_steps),
-    )
-    for i in range(len(blocks.flags)):
-        store(blocks.flags, i, SCRATCH, 0)
+    span, flags = min(steps, settings.horizon_steps), blocks.flags
+    store(flags, len(blocks.ledger), SCRATCH, 0)
+    for i in range(len(blocks.ledger)):
+        lift_j = traits[i, MASS] * settings.gravity_m_s2 * settings.deepest * traits[i, SIZE]
+        store(flags, i, SCRATCH, IN_DEBT * (blocks.owed_j[i] > lift_j))
     for c in range(contacts.link_start[-1]):
         a, b = get(bodies, c, REFERENCE), get(bodies, c, INCIDENT)
         if a < 0 or both_asleep(blocks.flags, a, b):
@@ -63,16 +67,18 @@ def harden(
         allowed_m = settings.deepest * min(get(traits, a, SIZE), get(traits, b, SIZE))
         if depth_m > OVERLOADED * allowed_m and settings.shortcuts:
             for body in (a, b):
-                strained = get(motion, body, SOFTENING) < STRAINED
-                blocks.flags[body, SCRATCH] = strained and _crowded(blocks, contacts, body)
+                if get(motion, body, SOFTENING) < STRAINED and _crowded(blocks, contacts, body):
+                    flags[body, SCRATCH] |= OVERBORNE
         softening = min(get(motion, a, SOFTENING), get(motion, b, SOFTENING), STRAINED)
         share, was = depth_m * softening / (allowed_m * STRAINED), 1 + get(points, c, HARDENING)
+        unpaid = (get(flags, a, SCRATCH) | get(flags, b, SCRATCH)) & IN_DEBT
         if share > 1 and _crowded(blocks, contacts, a) and _crowded(blocks, contacts, b):
             per_kg = get(traits, a, INVERSE_MASS) + get(traits, b, INVERSE_MASS)
             rate_s2 = total(load(points, c, AREA)) * get(points, c, STIFFNESS) * per_kg
+            rise = span * (UNPAID_RISE if unpaid else RISE)
             factor = min(share, 1 + rise, STIFFEST * settings.pair_rate_s2 / rate_s2)
-        elif was > 1 and share < 0.5:
-            factor = 1 / (1 + fall) if share > 0 else 0.0
+        elif was > 1 and share < 0.5 and not unpaid:
+            factor = 1 / (1 + FALL * span) if share > 0 else 0.0
         else:
             continue
         now = max(was * factor, 1.0)
@@ -81,4 +87,6 @@ def harden(
         points[c, DASHPOT] *= was / now
         blocks.flags[a, CHANGED] = blocks.flags[b, CHANGED] = 1
     for i in range(len(blocks.ledger)):
-        reweigh(blocks, settings, i, get(blocks.flags, i, SCRATCH) > 0, 1 + fall)
+        rise = span * (UNPAID_RISE if get(flags, i, SCRATCH) & IN_DEBT else FALL)
+        wanted = get(flags, i, SCRATCH) & OVERBORNE
+        reweigh(blocks, settings, i, 1 + rise if wanted else 1.0, 1 + FALL * span)

@@ -8,11 +8,13 @@ import shapely
 from numba.core.errors import TypingError
 from scipy.optimize import linprog
 from scipy.spatial import ConvexHull, HalfspaceIntersection
+from scipy.spatial.transform import Rotation
 from support import built, jointed_mass
 
 from dem import state
 from dem.contact import axes
 from dem.contact.clipping import LEADING, clip_faces
+from dem.contact.patch import Patch, keep_four
 from dem.geometry.shapes import FACES, block_meshes
 from dem.kernels.flags import builder, kernel
 from dem.kernels.vec import row
@@ -90,9 +92,19 @@ def test_the_fast_search_finds_every_overlap_that_brute_force_does():
 @pytest.mark.parametrize("shallow", [False, True])
 @pytest.mark.parametrize("seed", range(12))
 def test_overlap_depth_agrees_with_a_search_of_all_axes(seed, shallow):
+    shapes = np.random.default_rng(seed).uniform(-1, 1, (2, 12, 3))
+    solver, way, depth_m = placed_pair(shapes, seed)
+    if shallow:  # where the search leaves most edges out
+        solver.position_m[1] += way * (depth_m - 0.02)
+        depth_m = 0.02
+    solver.remove(np.zeros(2, bool))  # which lists the pairs again
+    assert solver.deepest_overlap()[0] == pytest.approx(max(depth_m, 0), abs=1e-6)
+
+
+def placed_pair(shapes, seed):
+    """Two hulls at random, the least way to part them, and that depth, by a search of all axes."""
     rng = np.random.default_rng(seed)
-    shapes = [rng.uniform(-1, 1, (12, 3)) + 9 * n for n in range(2)]
-    slope, solver = built(blocks(shapes, [], 2600, 30))
+    slope, solver = built(blocks([shape + 30 * n for n, shape in enumerate(shapes)], [], 2600, 30))
     solver.position_m[1] = solver.position_m[0] + rng.normal(0, 0.4, 3)
     own, owner, triangles = block_meshes(slope.model.shapes, 2)
     points = np.einsum("vij,vj->vi", solver.rotation[owner], own) + solver.position_m[owner]
@@ -102,13 +114,65 @@ def test_overlap_depth_agrees_with_a_search_of_all_axes(seed, shallow):
     axes /= np.linalg.norm(axes, axis=1, keepdims=True)
     along = points @ axes.T
     depths_m = along[owner == 0].max(axis=0) - along[owner == 1].min(axis=0)
-    if shallow:  # where the search leaves most edges out
-        way = axes[depths_m.argmin()] * (depths_m.min() - 0.02)
-        solver.position_m[1] += way
-        depths_m -= axes @ way
-    depth_m = depths_m.min()
-    solver.remove(np.zeros(2, bool))  # which lists the pairs again
-    assert solver.deepest_overlap()[0] == pytest.approx(max(depth_m, 0), abs=1e-6)
+    return solver, axes[depths_m.argmin()], depths_m.min()
+
+
+def rods(seed):
+    turns = Rotation.random(2, rng=seed)
+    return [turn.apply(box((-3, 3), (-0.5, 0.5), (-0.4, 0.4))) for turn in turns]
+
+
+def test_rods_that_cross_with_air_between_them_do_not_overlap():
+    for seed in range(40):
+        solver, way, depth_m = placed_pair(rods(seed), seed)
+        solver.position_m[1] += way * depth_m
+        for _ in range(6):
+            solver.position_m[1] += way * 0.1
+            solver.remove(np.zeros(2, bool))
+            assert solver.deepest_overlap()[0] == 0
+
+
+@pytest.mark.parametrize("share", [0.04, 0.1, 0.25])
+def test_blocks_that_are_pressed_deep_into_each_other_always_have_a_contact(share):
+    for seed in range(40):
+        solver, way, depth_m = placed_pair(rods(seed), seed)
+        solver.position_m[1] += way * (depth_m - share * solver.model.size_m.min())
+        solver.settings = solver.settings._replace(tolerance=0.015)
+        solver.remove(np.zeros(2, bool))
+        assert solver.contacts.bodies[0, state.REFERENCE] >= 0
+
+
+def test_a_patch_of_five_corners_keeps_both_that_are_pressed():
+    """They are close together, so each adds little to the polygon."""
+    work = state.aligned(axes.SCRATCH_ROWS, 8)
+    work[axes.POLYGON : axes.POLYGON + 2, :5] = [[0, 0.2, 2, 0.1, -2], [0, 0, 1, 3, 1]]
+    work[axes.GAPS, :5] = -0.1, -0.1, 0.3, 1.1, 0.3
+    _keep_four(work, Patch(-0.1, (0.0, 0.0, 1.0), 5, axes.B, 0, (0.0, 0.0, 1.0), 6.0, 0.9))
+    assert sorted(work[axes.GAPS, :4]) == [-0.1, -0.1, 0.3, 0.3]
+
+
+@builder
+def _keep_four(work, patch):
+    keep_four(work, patch, 0.02)
+
+
+@pytest.mark.parametrize("sunk_m", [0.5, 1.0, 1.5])
+def test_fine_ground_lifts_a_keel_that_is_sunk_in_it(sunk_m, tmp_path):
+    """Most of its underside is not the face that leads. It starts in the air, and is put there."""
+    x, y = np.meshgrid(*[np.arange(-12, 12.5)] * 2)
+    ripple = np.random.default_rng(0).uniform(-1e-7, 0, x.shape)
+    np.savetxt(tmp_path / "plane.xyz", np.c_[x.ravel(), y.ravel(), ripple.ravel()])
+    keel = [(u, v, 0) for u in (-0.02, 0.02) for v in (-0.02, 0.02)]
+    hull = np.r_[keel, box((-4, 4), (-4, 4), (1.6, 2))] + [0.3, 0.6, 1]
+    tables = blocks([hull], [], 2600, 30) | {"terrain": {"file": str(tmp_path / "plane.xyz")}}
+    _, solver = built(tables)
+    start_m, step_s = solver.position_m[0, 2], 2e-3
+    solver.position_m[0, 2] -= 1 + sunk_m
+    settings = state.SolverSettings(step_s, 9.81, 0.015, 6.0, (0.7 / step_s) ** 2, 0.3)
+    solver.begin(settings, scaled=False, cap_step_s=step_s)
+    solver.run(2000)
+    assert solver.deepest_overlap()[0] < 0.05
+    assert solver.position_m[0, 2] > start_m - 1.2
 
 
 def tiles():

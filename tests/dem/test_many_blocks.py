@@ -124,13 +124,26 @@ def test_a_sleeper_falls_when_what_it_lay_on_is_taken_away():
     assert solver.position_m[1, 2] == pytest.approx(0.5, abs=0.01)
 
 
-def test_a_block_squeezed_under_a_great_weight_sinks_less_when_its_contacts_harden():
-    """Four chips between a boulder and the floor."""
+def on_chips(**settings):
+    """A boulder that is let down on four chips: how high and how low it gets in each second."""
     chips = [box((x, x + 1), (y, y + 1), (0, 1)) for x in (-1, 0) for y in (-1, 0)]
-    shapes = [*chips, box((-4, 4), (-4, 4), (1, 9))]
-    depths_m = []
-    for deepest in (math.inf, runout.DEEPEST):
-        solver = in_real_time(shapes, 3e-3, deepest=deepest)
-        solver.run(1500)
-        depths_m.append(solver.deepest_overlap()[0])
-    assert depths_m[1] < 0.7 * depths_m[0]
+    solver = in_real_time([*chips, box((-4, 4), (-4, 4), (1, 9))], 3e-3, **settings)
+    heights_m = [solver.run(3) or solver.position_m[4, 2] - 5 for _ in range(15 * 111)]
+    by_second = np.reshape(heights_m, (15, -1))
+    return by_second.max(axis=1), by_second.min(axis=1)
+
+
+def test_chips_under_a_boulder_sink_less_when_they_harden_and_less_again_with_ballast():
+    plain_m, hardened_m, ballasted_m = (
+        -on_chips(deepest=deepest, shortcuts=shortcuts)[1][-1]
+        for deepest, shortcuts in ((math.inf, 1.0), (runout.DEEPEST, 0.0), (runout.DEEPEST, 1.0))
+    )
+    assert hardened_m < 0.9 * plain_m
+    assert ballasted_m < 0.7 * hardened_m
+
+
+@pytest.mark.parametrize("shortcuts", [0.0, 1.0])
+def test_hardening_does_not_set_a_boulder_bouncing(shortcuts):
+    highest_m, lowest_m = on_chips(deepest=runout.DEEPEST, shortcuts=shortcuts)
+    assert highest_m.max() < 0.02  # above where it was let go
+    assert highest_m[-1] - lowest_m[-1] < 0.1 * (highest_m[0] - lowest_m[0])

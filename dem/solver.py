@@ -300,7 +300,7 @@ class Solver:
         if in_flight:
             tally_springs(blocks, self.contacts, self.table, blocks.owed_j, False)
             self._rouse()
-            repay(blocks, self.contacts)
+            repay(blocks, self.contacts, self.settings)
         if self._scaled:
             self._scale_masses()
         elif not self._cap_step_s:

@@ -16,12 +16,32 @@ from dem.state import (
     SPIN,
     VELOCITY,
     Blocks,
+    Contacts,
     SolverSettings,
     kinetic_of_j,
 )
 
+CROWD = 3  # contacts: a block with fewer is not squeezed
 SLOW = 0.2  # of the speed sqrt(gravity x its size)
 HEAVIEST = 16.0  # times its true inertia
+
+
+@inline
+def is_crowded(blocks: Blocks, contacts: Contacts, body: int) -> bool:
+    count = get(contacts.link_start, body + 1, 0) - get(contacts.link_start, body, 0)
+    return bool((body == len(blocks.ledger)) | (count >= CROWD))
+
+
+@inline
+def _is_slow(blocks: Blocks, settings: SolverSettings, i: int) -> bool:
+    motion, traits = blocks.motion, blocks.traits
+    rim_m_s = norm(row(motion, i, VELOCITY)) + traits[i, RADIUS] * norm(row(motion, i, SPIN))
+    return bool(rim_m_s**2 < SLOW**2 * settings.gravity_m_s2 * traits[i, SIZE])
+
+
+@inline
+def is_wedged(blocks: Blocks, contacts: Contacts, settings: SolverSettings, i: int) -> bool:
+    return is_crowded(blocks, contacts, i) and _is_slow(blocks, settings, i)
 
 
 @inline
@@ -33,11 +53,7 @@ def reweigh(blocks: Blocks, settings: SolverSettings, i: int, gain: float, loss:
     motion, traits, was = blocks.motion, blocks.traits, blocks.ballast[i]
     if was * gain == 1 or get(traits, i, INVERSE_SCALE) == 0:
         return
-    rim_m_s = norm(row(motion, i, VELOCITY)) + traits[i, RADIUS] * norm(row(motion, i, SPIN))
-    if rim_m_s**2 > SLOW**2 * settings.gravity_m_s2 * traits[i, SIZE]:
-        now = max(was / loss, 1.0)
-    else:
-        now = min(was * gain, HEAVIEST)
+    now = min(was * gain, HEAVIEST) if _is_slow(blocks, settings, i) else max(was / loss, 1.0)
     before_j, kept = kinetic_of_j(motion, traits, i), min(was / now, 1.0)
     blocks.ballast[i] = now
     traits[i, INVERSE_SCALE] = traits[i, INVERSE_SCALE + 1] = 1 / now

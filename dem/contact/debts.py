@@ -6,6 +6,7 @@ braked it as they were pressed in. The search finds them already pressed, so the
 
 import math
 
+from dem.contact.ballast import is_wedged
 from dem.contact.law import locate
 from dem.contact.sleep import both_asleep
 from dem.kernels.flags import inline, kernel
@@ -47,6 +48,7 @@ from dem.state import (
     VELOCITY,
     Blocks,
     Contacts,
+    SolverSettings,
     rotation,
 )
 
@@ -108,11 +110,25 @@ def _brake_rolling(blocks: Blocks, a: int, b: int, owed_j: float) -> float:
     return float(paid_j)
 
 
+@inline
+def _brake(blocks: Blocks, i: int, part_m_s: Vec, owed_j: float) -> float:
+    """Slow a block along this part of its velocity. Returns what that has paid."""
+    moving_j = get(blocks.traits, i, MASS) * blocks.ballast[i] * dot(part_m_s, part_m_s) / 2
+    kept = math.sqrt(max(1 - owed_j / (moving_j + 1e-300), 0.0))
+    set_row(blocks.motion, i, VELOCITY, along(row(blocks.motion, i, VELOCITY), part_m_s, kept - 1))
+    return float(min(owed_j, moving_j))
+
+
 @kernel
-def repay(blocks: Blocks, contacts: Contacts) -> None:
-    """Contacts brake their rolling, as the missed corners would have. The ground takes the rest."""
-    motion, owed_j, ground = blocks.motion, blocks.owed_j, len(blocks.ledger)
+def repay(blocks: Blocks, contacts: Contacts, settings: SolverSettings) -> None:
+    """Contacts brake their rolling, as the missed corners would have. The ground takes the rest.
+
+    In a pile that is almost still, it also brakes a rise, and a debt passes to the heaviest block.
+    """
+    owed_j, traits, ground = blocks.owed_j, blocks.traits, len(blocks.ledger)
+    hardens = settings.deepest < math.inf
     for i in range(ground):
+        heaviest = i
         for link in range(contacts.link_start[i], contacts.link_start[i + 1]):
             if owed_j[i] <= 0 or get(blocks.flags, i, SLEEP) == ASLEEP:
                 break
@@ -122,14 +138,11 @@ def repay(blocks: Blocks, contacts: Contacts) -> None:
                 continue
             owed_j[i] -= _brake_rolling(blocks, i, other, owed_j[i])
             if other == ground and owed_j[i] > 0:
-                velocity = row(motion, i, VELOCITY)
-                mass_kg = get(blocks.traits, i, MASS) * blocks.ballast[i]
-                moving_j = mass_kg * dot(velocity, velocity) / 2 + 1e-300
-                set_row(
-                    motion,
-                    i,
-                    VELOCITY,
-                    scale(velocity, math.sqrt(max(1 - owed_j[i] / moving_j, 0.0))),
-                )
-                owed_j[i] = max(owed_j[i] - moving_j, 0.0)
+                owed_j[i] -= _brake(blocks, i, row(blocks.motion, i, VELOCITY), owed_j[i])
+            heaviest = other if traits[other, MASS] > traits[heaviest, MASS] else heaviest
+        if hardens and owed_j[i] > 0 and is_wedged(blocks, contacts, settings, i):
+            rising_m_s = 0.0, 0.0, max(blocks.motion[i, VELOCITY + 2], 0.0)
+            left_j = owed_j[i] - _brake(blocks, i, rising_m_s, owed_j[i])
+            owed_j[i] = 0
+            owed_j[heaviest] += left_j
         owed_j[i] *= CARRIED

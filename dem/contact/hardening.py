@@ -4,10 +4,10 @@ Few contacts carry much: in a deposit the deepest is a hundred times the median.
 that a step allows goes to them. Dashpots stay as they are, and so does a lone rock's bounce.
 """
 
-from dem.contact.ballast import reweigh
+from dem.contact.ballast import is_crowded, reweigh
 from dem.contact.debts import tally_spring
 from dem.contact.sleep import both_asleep
-from dem.kernels.flags import inline, kernel
+from dem.kernels.flags import kernel
 from dem.kernels.lanes import get, greatest, load, store, total
 from dem.kernels.vec import Array
 from dem.state import (
@@ -28,7 +28,6 @@ from dem.state import (
     SolverSettings,
 )
 
-CROWD = 3  # contacts: a block with fewer is not squeezed
 RISE, FALL = 0.06, 0.02  # of the stiffness, in a step
 # Stiffening a pressed spring gives it energy. Where that is not repaid, the rise must be slower
 # than any bounce dies away, and last, or it would drive the bounce as a child drives a swing.
@@ -37,12 +36,6 @@ IN_DEBT, OVERBORNE = 1, 2  # bits of a block's SCRATCH
 STIFFEST = 12.0  # times the cap on a contact's stiffness
 OVERLOADED = 1.5  # times the depth allowed: a strained block then asks for ballast
 STRAINED = 0.5  # a block that is softened below this lets its contacts sink deeper, in proportion
-
-
-@inline
-def _crowded(blocks: Blocks, contacts: Contacts, body: int) -> bool:
-    count = get(contacts.link_start, body + 1, 0) - get(contacts.link_start, body, 0)
-    return bool((body == len(blocks.ledger)) | (count >= CROWD))
 
 
 @kernel
@@ -67,12 +60,12 @@ def harden(
         allowed_m = settings.deepest * min(get(traits, a, SIZE), get(traits, b, SIZE))
         if depth_m > OVERLOADED * allowed_m and settings.shortcuts:
             for body in (a, b):
-                if get(motion, body, SOFTENING) < STRAINED and _crowded(blocks, contacts, body):
+                if get(motion, body, SOFTENING) < STRAINED and is_crowded(blocks, contacts, body):
                     flags[body, SCRATCH] |= OVERBORNE
         softening = min(get(motion, a, SOFTENING), get(motion, b, SOFTENING), STRAINED)
         share, was = depth_m * softening / (allowed_m * STRAINED), 1 + get(points, c, HARDENING)
         unpaid = (get(flags, a, SCRATCH) | get(flags, b, SCRATCH)) & IN_DEBT
-        if share > 1 and _crowded(blocks, contacts, a) and _crowded(blocks, contacts, b):
+        if share > 1 and is_crowded(blocks, contacts, a) and is_crowded(blocks, contacts, b):
             per_kg = get(traits, a, INVERSE_MASS) + get(traits, b, INVERSE_MASS)
             rate_s2 = total(load(points, c, AREA)) * get(points, c, STIFFNESS) * per_kg
             rise = span * (UNPAID_RISE if unpaid else RISE)

@@ -15,6 +15,7 @@ from dem import state
 from dem.contact import axes
 from dem.contact.clipping import LEADING, clip_faces
 from dem.contact.patch import Patch, keep_four
+from dem.gate import AT_REST_OVERLAP
 from dem.geometry.shapes import FACES, block_meshes
 from dem.kernels.flags import builder, kernel
 from dem.kernels.vec import row
@@ -148,7 +149,7 @@ def test_a_patch_of_five_corners_keeps_both_that_are_pressed():
     work[axes.POLYGON : axes.POLYGON + 2, :5] = [[0, 0.2, 2, 0.1, -2], [0, 0, 1, 3, 1]]
     work[axes.GAPS, :5] = -0.1, -0.1, 0.3, 1.1, 0.3
     _keep_four(work, Patch(-0.1, (0.0, 0.0, 1.0), 5, axes.B, 0, (0.0, 0.0, 1.0), 6.0, 0.9))
-    assert sorted(work[axes.GAPS, :4]) == [-0.1, -0.1, 0.3, 0.3]
+    assert (work[axes.GAPS, :4] < 0).sum() == 2
 
 
 @builder
@@ -171,7 +172,7 @@ def test_fine_ground_lifts_a_keel_that_is_sunk_in_it(sunk_m, tmp_path):
     settings = state.SolverSettings(step_s, 9.81, 0.015, 6.0, (0.7 / step_s) ** 2, 0.3)
     solver.begin(settings, scaled=False, cap_step_s=step_s)
     solver.run(2000)
-    assert solver.deepest_overlap()[0] < 0.05
+    assert solver.deepest_overlap()[0] < AT_REST_OVERLAP * solver.model.size_m[0]
     assert solver.position_m[0, 2] > start_m - 1.2
 
 

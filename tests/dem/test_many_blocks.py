@@ -145,5 +145,5 @@ def test_chips_under_a_boulder_sink_less_when_they_harden_and_less_again_with_ba
 @pytest.mark.parametrize("shortcuts", [0.0, 1.0])
 def test_hardening_does_not_set_a_boulder_bouncing(shortcuts):
     highest_m, lowest_m = on_chips(deepest=runout.DEEPEST, shortcuts=shortcuts)
-    assert highest_m.max() < 0.02  # above where it was let go
-    assert highest_m[-1] - lowest_m[-1] < 0.1 * (highest_m[0] - lowest_m[0])
+    assert highest_m.max() < 0.001  # above where it was let go
+    assert np.diff(highest_m - lowest_m).max() < 0.001

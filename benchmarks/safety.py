@@ -4,6 +4,7 @@ python benchmarks/safety.py drawings [--count 500]
 python benchmarks/safety.py columns
 python benchmarks/safety.py speed --peer COMMAND    # the rockbridge of another release
 python benchmarks/safety.py sweep --peer COMMAND [--workers 1]
+python benchmarks/safety.py analyse --peer COMMAND [--workers 1]
 """
 
 import argparse
@@ -77,9 +78,17 @@ def speed(options):
 
 
 def sweep(options):
+    on_fengning("sweep", options)
+
+
+def analyse(options):
+    on_fengning("analyse", options)
+
+
+def on_fengning(name, options):
     ours = str(Path(sys.executable).with_name("rockbridge"))
-    words = ["sweep", "fengning", "--workers", str(options.workers or 1)]
-    compare({"the peer's sweep": [options.peer, *words], "The sweep": [ours, *words]})
+    words = [name, "fengning", "--workers", str(options.workers or 1)]
+    compare({f"The peer's {name}": [options.peer, *words], f"Our {name}": [ours, *words]})
 
 
 def compare(commands):
@@ -89,6 +98,7 @@ def compare(commands):
         with tempfile.TemporaryDirectory() as folder:
             began = time.perf_counter()
             subprocess.run([*command, "--out", folder], check=True, capture_output=True)
+            print(f"{time.perf_counter() - began:.1f} s", file=sys.stderr, flush=True)
             return time.perf_counter() - began
 
     medians = np.median([list(map(seconds, commands.values())) for _ in range(3)], axis=0)
@@ -97,7 +107,7 @@ def compare(commands):
 
 
 def main():
-    studies = {study.__name__: study for study in (drawings, columns, speed, sweep)}
+    studies = {study.__name__: study for study in (drawings, columns, speed, sweep, analyse)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--count", type=int, default=500)

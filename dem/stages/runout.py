@@ -26,7 +26,7 @@ TOLERANCE = 0.015
 HORIZON_STEPS = 6.0
 RADIANS_PER_STEP = 0.7  # of a contact's own vibration: its stiffness is capped to match the step
 MANY_BLOCKS = 500  # from here on the errors of single contacts cancel, and bolder shortcuts apply
-BOLD = {"margin": 0.5, "unseen": 0.3, "stale": 5.0}  # see SolverSettings
+BOLD = {"margin": 0.25, "unseen": 0.3, "stale": 8.0}  # see SolverSettings
 DEEPEST = 0.008  # of a block's size: among many blocks, deeper contacts harden
 SHEAR_SHARE = 1.0  # of the normal stiffness: among many blocks, the least shear stiffness
 LONGEST = 2.0  # times the plain step
@@ -88,7 +88,7 @@ def _settings(
         step_s / parts,
         GRAVITY_M_S2,
         TOLERANCE,
-        float(round(HORIZON_STEPS / math.sqrt(longer))) if shortcuts else 1.0,
+        float(math.ceil(HORIZON_STEPS / math.sqrt(longer))) if shortcuts else 1.0,
         (RADIANS_PER_STEP / step_s) ** 2,
         float(damping.contact_ratio),
         float(damping.viscous_per_s),

@@ -34,7 +34,7 @@ def _measure(
             if b >= ground or norm(apart) < radius_m[a] + radius_m[b]:
                 place(work, A, shapes, a, rotation(motion, a), (0.0, 0.0, 0.0))
                 place(work, B, shapes, b, rotation(motion, min(b, ground)), apart)
-                depth_m = -find_patch(work, shapes, a, b, radius_m[a], 0.0, 0.0).gap_m
+                depth_m = -find_patch(work, shapes, a, b, radius_m[a], 0.0, 0.0, a < 0).gap_m
                 if depth_m > deepest_m:
                     deepest_m, block, other = depth_m, a, b
     return deepest_m, block, other

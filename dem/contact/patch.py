@@ -8,7 +8,6 @@ from dem.contact.axes import (
     GAPS,
     PLANES,
     POLYGON,
-    SPARE,
     A,
     B,
     best_edges,
@@ -25,7 +24,6 @@ from dem.kernels.vec import (
     Vec,
     along,
     column,
-    cross,
     dot,
     norm,
     scale,
@@ -112,34 +110,120 @@ def _face_over(work: Array, shapes: Shapes, a: int, facet: int) -> int:
     return over
 
 
+@inline
+def _on_face(
+    work: Array,
+    shapes: Shapes,
+    a: int,
+    b: int,
+    side: int,
+    face: int,
+    incident: int,
+    gap_m: float,
+    axis: Vec,
+) -> tuple[Patch, float]:
+    """The patch on one face, and its least gap."""
+    shape, other = (a, b) if side == A else (b, a)
+    corners, area_m2, least_m, facing = clip_faces(work, shapes, side, shape, face, other, incident)
+    normal = column(work, side + PLANES, face)
+    return Patch(gap_m, axis, corners, side, face, normal, area_m2, facing), least_m
+
+
+@inline
+def _apart(gap_m: float, axis: Vec) -> Patch:
+    return Patch(gap_m, axis, 0, B, -1, axis, 0.0, 0.0)
+
+
+@inline
+def _resized(patch: Patch, corners: int, area_m2: float) -> Patch:
+    gap_m, axis, _, side, face, normal, _, facing = patch
+    return Patch(gap_m, axis, corners, side, face, normal, area_m2, facing)
+
+
+@inline
+def _as_ground_pushes(
+    work: Array,
+    shapes: Shapes,
+    a: int,
+    b: int,
+    patch: Patch,
+    least_m: float,
+    size_m: float,
+    bias_m: float,
+) -> tuple[Patch, float]:
+    """In place of a patch at a side of facet `b`, and its least gap."""
+    push, gap_m = scale(patch.normal, -1.0 if patch.side == A else 1.0), patch.gap_m
+    level = dot(push, column(work, B + PLANES, 0)) > SAME_NORMAL
+    whose = SEAM if level else _whose_axis(work, shapes, b, push)
+    if whose != SEAM:
+        return _resized(patch, patch.corners * (whose == OWN_FOLD), patch.area_m2), least_m
+    # The ground goes on past this side, so it can push only along its own normal. A depth far
+    # beyond the true overlap means that the block is beside the facet, not in it.
+    beside_m, zero = -FAR_M if level else 3 * min(gap_m, 0.0) - 4 * bias_m, a - a
+    patch, least_m = _on_face(work, shapes, a, b, zero + B, zero, zero + LEADING, gap_m, patch.axis)
+    if (patch.corners == 0 or least_m < beside_m) and gap_m < -2 * bias_m:
+        # A small facet may be pressed into another face than the block's leading one.
+        over = _face_over(work, shapes, a, b)
+        patch, least_m = _on_face(work, shapes, a, b, zero + B, zero, over, gap_m, patch.axis)
+        beside_m = beside_m if gap_m > -SUNK * size_m else -FAR_M
+    return _resized(patch, patch.corners * (least_m >= beside_m), patch.area_m2), least_m
+
+
+@inline
+def _with_least_area(patch: Patch, size_m: float, on_ground: bool, leads: bool) -> Patch:
+    """Flush slivers are seams and stay as soft as they are small. A tip or an edge gets an area.
+
+    However small the face at a tip that `leads` into the ground, the ground must stop it.
+    """
+    tilt, corners = min(max((FLUSH - patch.facing) / (FLUSH - TILTED), 0.0), 1.0), patch.corners
+    if patch.area_m2 < LEAST_AREA * size_m**2 / (1 if tilt == 0 and not on_ground else 100):
+        if patch.gap_m < -SUNK * size_m:
+            tilt = 1.0
+        elif not (leads and tilt > 0):
+            corners = 0
+    tip_m2 = tilt * min(corners, WIDTH) * POINT_AREA * size_m**2
+    return _resized(patch, corners, max(patch.area_m2, tip_m2))
+
+
 @kernel
 def find_patch(
-    work: Array, shapes: Shapes, a: int, b: int, size_m: float, margin_m: float, bias_m: float
+    work: Array,
+    shapes: Shapes,
+    a: int,
+    b: int,
+    size_m: float,
+    margin_m: float,
+    bias_m: float,
+    held: bool,
 ) -> Patch:
     """The patch between block `a` and shape `b`, if they are within `margin_m` of each other.
 
     A face is preferred to another axis that is better by less than `bias_m`, and B's to A's.
+    A facet that has `held` the block until now goes on doing so, even if it is all behind it.
     """
     on_ground, sunk_m = shapes.spans[b, FACES] == 1, -SUNK * size_m
     gap_b, face_b = best_face(work, B, shapes.spans[b, FACES], A, shapes.spans[a, VERTICES])
     gap_a, face_a = best_face(work, A, shapes.spans[a, FACES], B, shapes.spans[b, VERTICES])
-    front = column(work, B + PLANES, face_b)
-    side, face, gap_m, axis = B, face_b, gap_b, front
-    if gap_a > gap_b + bias_m:
-        side, face, gap_m, axis = A, face_a, gap_a, scale(column(work, A + PLANES, face_a), -1.0)
+    front, back = column(work, B + PLANES, face_b), scale(column(work, A + PLANES, face_a), -1.0)
+    # Not literals, for which Numba would compile the callees once more.
+    of_a, of_b, leading = a - a + A, a - a + B, a - a + LEADING
     behind_m = FAR_M if on_ground else -FAR_M
     if on_ground:
         for v in range(shapes.spans[a, VERTICES]):
             behind_m = min(behind_m, work[B + PLANES + 3, 0] - dot(front, column(work, A, v)))
+    if held and behind_m > sunk_m and gap_b > -size_m:  # a flake that a pile has pressed through
+        patch, _ = _on_face(work, shapes, a, b, of_b, face_b, leading, gap_b, front)
+        if patch.area_m2 > POINT_AREA * size_m**2:
+            return patch
+    side, face, gap_m, axis = of_b, face_b, gap_b, front
+    if gap_a > gap_b + bias_m:
+        side, face, gap_m, axis = of_a, face_a, gap_a, back
     if behind_m > max(gap_m, margin_m):
-        return Patch(behind_m, scale(front, -1.0), 0, B, -1, front, 0.0, 0.0)
+        return _apart(behind_m, scale(front, -1.0))
     if gap_m > margin_m:
-        return Patch(gap_m, axis, 0, B, -1, axis, 0.0, 0.0)
+        return _apart(gap_m, axis)
 
-    shape, other = (a, b) if side == A else (b, a)
-    leading = face - face + LEADING  # not a literal, which would compile the callee a second time
-    corners, area_m2, least_m, facing = clip_faces(work, shapes, side, shape, face, other, leading)
-    push = axis  # on A
+    patch, least_m = _on_face(work, shapes, a, b, side, face, leading, gap_m, axis)
     # Where the leading vertex is over the face and not deep, no pair of edges can do better.
     if least_m > gap_m + bias_m or gap_m < -2 * bias_m:
         within_m = 2 * max(margin_m, -gap_m)
@@ -150,77 +234,31 @@ def find_patch(
                 break
             within_m = FAR_M
         if gap_e > margin_m:
-            return Patch(gap_e, axis_e, 0, B, -1, axis_e, 0.0, 0.0)
+            return _apart(gap_e, axis_e)
         # The bias must not let two corners pass through each other beside the face's patch.
         missed = gap_m < -bias_m and least_m > gap_m / 2
+        unresisted = patch.corners == 0 and gap_m < sunk_m and gap_e > -size_m and not on_ground
         if missed and side == B and gap_a > max(gap_b, gap_e):
-            side = A
-            face = face_a
-            gap_m = gap_a
-            push = axis = scale(column(work, A + PLANES, face_a), -1.0)
-            corners, area_m2, least_m, facing = clip_faces(work, shapes, side, a, face, b, leading)
-        elif gap_e > gap_m + (-bias_m if missed else bias_m) or (
-            corners == 0 and -size_m < gap_e and gap_m < sunk_m and not on_ground
-        ):
+            patch, least_m = _on_face(work, shapes, a, b, of_a, face_a, leading, gap_a, back)
+        elif unresisted or gap_e > gap_m + (-bias_m if missed else bias_m):
             axis = axis_e if gap_e > gap_m else axis
             gap_m = max(gap_e, gap_m)
             # Edges that cross almost along a face's normal are that face's contact. On their one
             # point the blocks would tip into each other, and never come to rest.
             flat, flat_face, cosine = flattest_face(work, shapes, a, b, ea, eb, axis_e)
-            if gap_e >= 0 or cosine < LYING:
-                corners = 0
-            elif flat != side or flat_face != face:
-                side = flat
-                face = flat_face
-                shape, other = (a, b) if side == A else (b, a)
-                push = scale(column(work, side + PLANES, face), -1.0 if side == A else 1.0)
-                patch = clip_faces(work, shapes, side, shape, face, other, leading)
-                corners, area_m2, least_m, facing = patch
-            if corners == 0 or abs(least_m - gap_e) > bias_m - gap_e / 2:
-                side, face, push, facing = B, -1, axis_e, 0.0
+            if lying := gap_e < 0 and cosine >= LYING:
+                patch, least_m = _on_face(work, shapes, a, b, flat, flat_face, leading, gap_m, axis)
+            if not lying or abs(least_m - gap_e) > bias_m - gap_e / 2:
                 off_m = _cross_edges(work, shapes, a, b, ea, eb, gap_m)
                 corners = 1 if off_m < margin_m or gap_m < sunk_m else 0
-                area_m2 = POINT_AREA * size_m**2
+                patch = Patch(gap_m, axis, corners, B, -1, axis_e, POINT_AREA * size_m**2, 0.0)
 
-    if behind_m > max(gap_m, sunk_m):  # a block that is pressed far in is still held
-        return Patch(behind_m, scale(front, -1.0), 0, B, -1, front, 0.0, 0.0)
-    normal = push if side == B else scale(push, -1.0)
-    if on_ground and (side == A or face < 0):
-        level = dot(push, front) > SAME_NORMAL
-        whose = SEAM if level else _whose_axis(work, shapes, b, push)
-        if whose == NEXT_FACET:
-            corners = 0
-        elif whose == SEAM:
-            # The ground goes on past this side, so it can push only along its own normal. A depth
-            # far beyond the true overlap means that the block is beside the facet, not in it.
-            side, face, normal = B, 0, front
-            beside_m = -FAR_M if level else 3 * min(gap_m, 0.0) - 4 * bias_m
-            corners, area_m2, least_m, facing = clip_faces(work, shapes, side, b, face, a, leading)
-            if (corners == 0 or least_m < beside_m) and gap_m < -2 * bias_m:
-                # A small facet may be pressed into another face than the block's leading one.
-                over = _face_over(work, shapes, a, b)
-                corners, area_m2, least_m, facing = clip_faces(work, shapes, side, b, face, a, over)
-                beside_m = beside_m if gap_m > sunk_m else -FAR_M
-            if least_m < beside_m:
-                corners = 0
-    # Flush slivers are seams and stay as soft as they are small. A tip or an edge gets an area.
-    tilt = min(max((FLUSH - facing) / (FLUSH - TILTED), 0.0), 1.0)
-    # However small the face at a leading tip, the ground must stop it.
-    tip = (
-        on_ground
-        and side == B
-        and face == 0
-        and corners > 0
-        and least_m < gap_b + 1e-9
-        and tilt > 0
-    )
-    if area_m2 < (LEAST_AREA if tilt == 0 and not on_ground else LEAST_AREA / 100) * size_m**2:
-        if gap_m < sunk_m:
-            tilt = 1.0
-        elif not tip:
-            corners = 0
-    area_m2 = max(area_m2, tilt * min(corners, WIDTH) * POINT_AREA * size_m**2)
-    return Patch(gap_m, axis, corners, side, face, normal, area_m2, facing)
+    if behind_m > max(patch.gap_m, sunk_m):  # a block that is pressed far in is still held
+        return _apart(behind_m, scale(front, -1.0))
+    if on_ground and (patch.side == A or patch.face < 0):
+        patch, least_m = _as_ground_pushes(work, shapes, a, b, patch, least_m, size_m, bias_m)
+    leads = on_ground and patch.side == B and patch.face == 0 and least_m < gap_b + 1e-9
+    return _with_least_area(patch, size_m, on_ground, leads)
 
 
 @inline
@@ -231,61 +269,4 @@ def either_is_round(shapes: Shapes, a: int, b: int) -> bool:
 @inline
 def as_tip(patch: Patch, size_m: float) -> Patch:
     """A round rock's faces are tiny. Its stiffness must not leap as it rolls over them."""
-    area_m2 = max(patch.area_m2, WIDTH * POINT_AREA * size_m**2)
-    return Patch(
-        patch.gap_m,
-        patch.axis,
-        patch.corners,
-        patch.side,
-        patch.face,
-        patch.normal,
-        area_m2,
-        patch.facing,
-    )
-
-
-@inline
-def _corner_area(work: Array, k: int, count: int, normal: Vec) -> float:
-    here = column(work, POLYGON, k)
-    before = sub(column(work, POLYGON, k - 1 if k else count - 1), here)
-    after = sub(column(work, POLYGON, k + 1 if k + 1 < count else 0), here)
-    return abs(dot(normal, cross(before, after))) / 2
-
-
-@inline
-def keep_four(work: Array, patch: Patch, bias_m: float) -> None:
-    """Leave four corners in POLYGON and GAPS, and their shares of the area in the first SPARE row.
-
-    The corners that stand clear go first, and then those that add least to the polygon, but never
-    one that leads the others.
-    The shares keep the polygon's centroid. Places beyond its corners get no area.
-    """
-    count = patch.corners
-    while count > WIDTH:
-        deepest, second_m = 0, FAR_M
-        for k in range(1, count):
-            second_m = min(second_m, max(work[GAPS, k], work[GAPS, deepest]))
-            deepest = k if work[GAPS, k] < work[GAPS, deepest] else deepest
-        leads = work[GAPS, deepest] < second_m - bias_m / 8
-        drop, least_m2 = 0, FAR_M
-        for k in range(count):
-            area_m2 = _corner_area(work, k, count, patch.normal)
-            area_m2 *= 1e-9 if work[GAPS, k] > work[GAPS, deepest] + 4 * bias_m else 1.0
-            if area_m2 < least_m2 and not (leads and k == deepest):
-                drop, least_m2 = k, area_m2
-        count -= 1
-        for k in range(drop, count):
-            set_column(work, POLYGON, k, column(work, POLYGON, k + 1))
-            work[GAPS, k] = work[GAPS, k + 1]
-    for k in range(count, WIDTH):
-        set_column(work, POLYGON, k, column(work, POLYGON, 0))
-        work[GAPS, k], work[SPARE, k] = work[GAPS, 0], 0.0
-    if count < WIDTH:
-        for k in range(count):
-            work[SPARE, k] = patch.area_m2 / count
-        return
-    for k in range(WIDTH):
-        work[SPARE, k] = _corner_area(work, k, WIDTH, patch.normal) + 1e-30
-    quad_m2 = work[SPARE, 0] + work[SPARE, 2]
-    for k in range(WIDTH):  # the mean of the two ways to split it into triangles
-        work[SPARE, k] = patch.area_m2 * (work[SPARE, k] + quad_m2) / (6 * quad_m2)
+    return _resized(patch, patch.corners, max(patch.area_m2, WIDTH * POINT_AREA * size_m**2))

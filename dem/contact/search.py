@@ -3,8 +3,9 @@
 import math
 
 from dem.contact.axes import GAPS, A, B, extent, place, prefetch_shape
+from dem.contact.corners import keep_four
 from dem.contact.handover import write_contact
-from dem.contact.patch import as_tip, either_is_round, find_patch, keep_four
+from dem.contact.patch import as_tip, either_is_round, find_patch
 from dem.contact.sleep import both_asleep
 from dem.geometry.shapes import Shapes
 from dem.kernels.flags import inline, kernel
@@ -248,7 +249,8 @@ def look(
     place(work, A, shapes, a, rotation(motion, a), (0.0, 0.0, 0.0))
     place(work, B, shapes, b, rotation(motion, body), apart)
     near_m = settings.margin * tolerance_m
-    patch = find_patch(work, shapes, a, b, size_m, near_m + reach_m, tolerance_m / 2)
+    held = c >= 0 and get(contacts.bodies, c, REFERENCE) >= 0
+    patch = find_patch(work, shapes, a, b, size_m, near_m + reach_m, tolerance_m / 2, held)
     if settings.pair_rate_s2 < math.inf and either_is_round(shapes, a, b):
         patch = as_tip(patch, size_m)
     closing_m = max(dot(patch.axis, stride), 0.0) + swing_m

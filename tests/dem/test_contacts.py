@@ -14,7 +14,8 @@ from support import built, jointed_mass
 from dem import state
 from dem.contact import axes
 from dem.contact.clipping import LEADING, clip_faces
-from dem.contact.patch import Patch, keep_four
+from dem.contact.corners import keep_four
+from dem.contact.patch import Patch
 from dem.gate import AT_REST_OVERLAP
 from dem.geometry.shapes import FACES, block_meshes
 from dem.kernels.flags import builder, kernel

@@ -8,6 +8,7 @@ from support import built, jointed_mass, mean_travel_m, small_slides
 
 from dem import state
 from dem.measures import elastic_energy_j
+from dem.solver import Solver
 from dem.stages import runout
 from dem.stages.shaking import Damping
 from scenarios.verification.bench import blocks, box
@@ -63,7 +64,7 @@ def test_a_slide_that_hardens_and_sleeps_never_gains_energy():
 
 def test_sleep_leaves_the_deposit_where_it_would_have_been(monkeypatch):
     flow, travel_m = slide((8, 6, 5))
-    monkeypatch.setattr(runout, "DYING", 0.0)
+    monkeypatch.setattr(Solver, "lull", lambda *_: None)
     awake, awake_m = slide((8, 6, 5))
     apart_m = np.linalg.norm(flow.poses[-1, :, :3] - awake.poses[-1, :, :3], axis=1)
     assert 0 < np.quantile(apart_m, 0.9) < 0.1
@@ -122,6 +123,15 @@ def test_a_sleeper_falls_when_what_it_lay_on_is_taken_away():
     solver.lull(np.ones(2, bool), 0.1)
     solver.run(1000)
     assert solver.position_m[1, 2] == pytest.approx(0.5, abs=0.01)
+
+
+def test_the_ground_gives_back_a_flake_that_a_blow_has_driven_wholly_into_it():
+    solver = in_real_time([box((-3, 3), (-1, 1), (0, 0.05))], 4e-3)
+    solver.run(50)
+    solver.launch(np.array([[0, 0, -30.0]]), np.zeros((1, 3)))
+    heights_m = [solver.run(1) or solver.position_m[0, 2] for _ in range(2000)]
+    assert min(heights_m) < -0.05
+    assert heights_m[-1] > 0
 
 
 def on_chips(**settings):

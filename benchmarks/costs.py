@@ -236,11 +236,12 @@ def memory(folder):
 def million(folder):
     """The whole command for half a second. Most of its time goes to settling the blocks."""
     watched(*ROCKBRIDGE, "runout", "fengning", "--out", folder, "--set", "runout.blocks=50")
-    asked = "--set", "runout.blocks=1000000", "--set", "runout.max_duration_s=0.5"
+    asked = "--set=runout.blocks=1000000", "--set=runout.max_duration_s=0.5", "--threads=1"
     seconds, peak = watched(*ROCKBRIDGE, "runout", "fengning", "--out", folder, *asked, every_s=0.2)
     summary = read_run(folder / "runout.h5", arrays=False).summary
     print(
-        f"Fengning in {summary['blocks']:,} blocks for 0.5 s: {peak / 1e9:.2f} GB "
+        f"Fengning in {summary['blocks']:,} blocks for 0.5 s, in steps of {summary['step_s']:.2g} s: "
+        f"{peak / 1e9:.2f} GB "
         f"and {seconds / 60:.0f} min, of which {summary['stepping_s'] / 60:.0f} to settle and step"
     )
 

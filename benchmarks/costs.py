@@ -240,8 +240,8 @@ def million(folder):
     seconds, peak = watched(*ROCKBRIDGE, "runout", "fengning", "--out", folder, *asked, every_s=0.2)
     summary = read_run(folder / "runout.h5", arrays=False).summary
     print(
-        f"Fengning in {summary['blocks']:,} blocks for 0.5 s, in steps of {summary['step_s']:.2g} s: "
-        f"{peak / 1e9:.2f} GB "
+        f"Fengning in {summary['blocks']:,} blocks for 0.5 s, "
+        f"in steps of {summary['step_s']:.2g} s: {peak / 1e9:.2f} GB "
         f"and {seconds / 60:.0f} min, of which {summary['stepping_s'] / 60:.0f} to settle and step"
     )
 

@@ -1,4 +1,4 @@
-"""How much sooner more cores finish, by the clock and as whole commands.
+"""How much sooner more cores finish, by the clock.
 
 python benchmarks/scaling.py threads [--blocks 16000] [--duration 15] [--counts 1 2 4 8 16]
 python benchmarks/scaling.py workers [--command sweep] [--counts 1 2 4 8 16]
@@ -7,6 +7,8 @@ python benchmarks/scaling.py workers [--command sweep] [--counts 1 2 4 8 16]
 import argparse
 import subprocess
 import tempfile
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,11 @@ import scenes
 import tomli_w
 from watch import ROCKBRIDGE, watched
 
-from scenarios.store import read_run
+from scenarios.analyses.case import Means
+from scenarios.analyses.runout import RunoutCase
+from scenarios.build.slope import build_slope
+from scenarios.load import load_scenario
+from scenarios.site import resolve
 
 
 def seconds(*words):
@@ -22,30 +28,27 @@ def seconds(*words):
 
 
 def threads(options, folder):
-    """One rockslide."""
+    """One rockslide, without the building and the exports, which take one thread."""
     tables = scenes.as_tables(*scenes.rockslide(options.blocks))
     (folder / "scene.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
-
-    def run(count, duration_s):
-        out = folder / f"{count}-{duration_s}"
-        words = f"--set=runout.max_duration_s={duration_s}", f"--threads={count}", f"--out={out}"
-        return seconds("runout", folder / "scene.toml", *words), read_run(out / "runout.h5")
-
-    run(2, 0.01)  # so that nothing compiles below
-    first = None
+    case = RunoutCase.of(resolve(load_scenario(folder / "scene.toml")))
+    slope, first = build_slope(case.geometry), None
     for count in options.counts:
-        took_s, result = run(count, options.duration)
+        replace(case, duration_s=0.01).run(slope, Means(count))  # so that nothing compiles below
+        began_s = time.perf_counter()
+        result = replace(case, duration_s=options.duration).run(slope, Means(count))
+        took_s = time.perf_counter() - began_s
         first = first or (took_s, result.arrays["poses"])
         same = np.array_equal(result.arrays["poses"], first[1])
         print(
             f"{count} threads: {took_s:.1f} s, {first[0] / took_s:.2f} times as fast; "
-            f"the same bits: {same}",
+            f"the same bits: {same}; overlap {100 * result.max_overlap_m:.1f} cm",
             flush=True,
         )
 
 
 def workers(options, folder):
-    """The many runs of one command on Fengning."""
+    """One whole command on Fengning."""
     few = "--set=sweep={persistence={from=0.98}}", "--set=runout={members=3, blocks=100}"
     seconds(options.command, "fengning", *few, "--workers=1", f"--out={folder / 'compiled'}")
     first_s = None

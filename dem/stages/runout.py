@@ -23,15 +23,15 @@ from dem.stages.shaking import Damping
 from dem.stages.statics import DAMPED, settle
 
 TOLERANCE = 0.015
-HORIZON_STEPS = 6.0
+HORIZON_STEPS, BOLD_HORIZON_STEPS = 6.0, 8.0  # between searches; fewer if the steps are long
 RADIANS_PER_STEP = 0.7  # of a contact's own vibration: its stiffness is capped to match the step
 MANY_BLOCKS = 500  # from here on the errors of single contacts cancel, and bolder shortcuts apply
-BOLD = {"margin": 0.25, "unseen": 0.3, "stale": 8.0}  # see SolverSettings
+BOLD = {"margin": 0.25, "unseen": 0.8, "stale": 8.0}  # see SolverSettings
 DEEPEST = 0.008  # of a block's size: among many blocks, deeper contacts harden
 SHEAR_SHARE = 1.0  # of the normal stiffness: among many blocks, the least shear stiffness
 LONGEST = 2.0  # times the plain step
 CHIPS = 5e-4  # of the volume: the smallest blocks, which have no say in the step
-SETTLING_STEPS = 16  # for each layer of many blocks
+SETTLING_STEPS = 12  # for each layer of many blocks
 DYING = 0.05  # of its peak: once the flow is down to this, blocks at rest may sleep
 CAREFUL = {"margin": 1.0, "stale": 1.0}  # from then on, since the last movements shape the deposit
 FEW_BLOCKS = 36
@@ -88,7 +88,7 @@ def _settings(
         step_s / parts,
         GRAVITY_M_S2,
         TOLERANCE,
-        float(math.ceil(HORIZON_STEPS / math.sqrt(longer))) if shortcuts else 1.0,
+        HORIZON_STEPS if shortcuts else 1.0,
         (RADIANS_PER_STEP / step_s) ** 2,
         float(damping.contact_ratio),
         float(damping.viscous_per_s),
@@ -96,7 +96,9 @@ def _settings(
         deepest=DEEPEST if many else math.inf,
     )
     if many and shortcuts:  # softer springs take in more overlap for the same jolt
-        return settings._replace(seating=float(settings.seating * longer), **BOLD)
+        horizon_steps = float(math.ceil(BOLD_HORIZON_STEPS / math.sqrt(longer)))
+        seating = float(settings.seating * longer)
+        return settings._replace(horizon_steps=horizon_steps, seating=seating, **BOLD)
     return settings
 
 

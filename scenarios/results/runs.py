@@ -26,7 +26,7 @@ class RunResult(Result):
     max_overlap_m: float
 
     def lines(self) -> Iterator[str]:
-        overlap = f"largest overlap {1e3 * self.max_overlap_m:.2g} mm"
+        overlap = f"largest overlap {float(f'{1e3 * self.max_overlap_m:.2g}'):g} mm"
         yield f"Energy imbalance {self.energy.imbalance:+.1%}; {overlap}"
 
 

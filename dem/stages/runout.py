@@ -33,7 +33,8 @@ LONGEST = 2.0  # times the plain step
 CHIPS = 5e-4  # of the volume: the smallest blocks, which have no say in the step
 SETTLING_STEPS = 12  # for each layer of many blocks
 DYING = 0.05  # of its peak: once the flow is down to this, blocks at rest may sleep
-CAREFUL = {"margin": 1.0, "stale": 1.0}  # from then on, since the last movements shape the deposit
+# From then on, since the last movements shape the deposit.
+CAREFUL = {"margin": 1.0, "stale": 1.0, "horizon_steps": 4.0, "unseen": 0.3}
 FEW_BLOCKS = 36
 FRAME_S = 0.25
 AT_REST_M_S, LARGE_M = 0.02, 5.0  # larger blocks may creep faster, in proportion

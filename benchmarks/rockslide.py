@@ -88,9 +88,18 @@ def prepare(args, folder):
     return slope
 
 
+def compile_kernels(folder, threads):
+    """By a slide that goes on until its blocks sleep, so that no timed run compiles."""
+    tables = scenes.as_tables(*scenes.rockslide(2000))
+    (folder / "first.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
+    for count in range(1, threads + 1):
+        options = "--threads", count, "--out", folder / f"first-{count}"
+        watched(*ROCKBRIDGE, "runout", folder / "first.toml", *options, stderr=subprocess.DEVNULL)
+
+
 def ours(name, slope, folder):
     command = *ROCKBRIDGE, "runout", folder / "scene.toml", *OURS[name][1], "--out", folder / name
-    watched(*command, "--set", "runout.max_duration_s=0.01", stderr=subprocess.DEVNULL)  # compiles
+    shutil.rmtree(folder / name, ignore_errors=True)  # or the last run would be handed back
     peak = watched(*command, every_s=0.2, stderr=subprocess.DEVNULL)[1]
     run = read_run(folder / name / "runout.h5")
     end, steps = run.arrays["poses"][-1], run.summary["duration_s"] / run.summary["step_s"]
@@ -148,6 +157,7 @@ def main():
             names.append(name)
     with tempfile.TemporaryDirectory() as scratch:
         slope = prepare(args, Path(scratch))
+        compile_kernels(Path(scratch), 2 if "threads" in names else 1)
         rows = in_turn(names, args.repeats, slope, Path(scratch))
     fastest_s = min(rows[name][0] for name in [name for name in rows if name in PEERS] or rows)
     print("| Engine | Seconds | Ratio | Travel, m | Final overlap, cm | Lost | Peak MB |")

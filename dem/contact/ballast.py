@@ -13,6 +13,7 @@ from dem.state import (
     MOMENTUM,
     RADIUS,
     SIZE,
+    SOFTENING,
     SPIN,
     VELOCITY,
     Blocks,
@@ -23,6 +24,7 @@ from dem.state import (
 
 CROWD = 3  # contacts: a block with fewer is not squeezed
 SLOW = 0.2  # of the speed sqrt(gravity x its size)
+CHATTERING = 0.25  # a block that is softened below this may shake faster and still count as slow
 HEAVIEST = 16.0  # times its true inertia
 
 
@@ -33,15 +35,15 @@ def is_crowded(blocks: Blocks, contacts: Contacts, body: int) -> bool:
 
 
 @inline
-def _is_slow(blocks: Blocks, settings: SolverSettings, i: int) -> bool:
+def _is_slow(blocks: Blocks, settings: SolverSettings, i: int, slow: float) -> bool:
     motion, traits = blocks.motion, blocks.traits
     rim_m_s = norm(row(motion, i, VELOCITY)) + traits[i, RADIUS] * norm(row(motion, i, SPIN))
-    return bool(rim_m_s**2 < SLOW**2 * settings.gravity_m_s2 * traits[i, SIZE])
+    return bool(rim_m_s**2 < slow**2 * settings.gravity_m_s2 * traits[i, SIZE])
 
 
 @inline
 def is_wedged(blocks: Blocks, contacts: Contacts, settings: SolverSettings, i: int) -> bool:
-    return is_crowded(blocks, contacts, i) and _is_slow(blocks, settings, i)
+    return is_crowded(blocks, contacts, i) and _is_slow(blocks, settings, i, SLOW)
 
 
 @inline
@@ -53,7 +55,8 @@ def reweigh(blocks: Blocks, settings: SolverSettings, i: int, gain: float, loss:
     motion, traits, was = blocks.motion, blocks.traits, blocks.ballast[i]
     if was * gain == 1 or get(traits, i, INVERSE_SCALE) == 0:
         return
-    now = min(was * gain, HEAVIEST) if _is_slow(blocks, settings, i) else max(was / loss, 1.0)
+    slow = _is_slow(blocks, settings, i, SLOW * max(CHATTERING / motion[i, SOFTENING], 1.0))
+    now = min(was * gain, HEAVIEST) if slow else max(was / loss, 1.0)
     before_j, kept = kinetic_of_j(motion, traits, i), min(was / now, 1.0)
     blocks.ballast[i] = now
     traits[i, INVERSE_SCALE] = traits[i, INVERSE_SCALE + 1] = 1 / now

@@ -32,7 +32,7 @@ SHEAR_SHARE = 1.0  # of the normal stiffness: among many blocks, the least shear
 LONGEST = 2.0  # times the plain step
 CHIPS = 5e-4  # of the volume: the smallest blocks, which have no say in the step
 SETTLING_STEPS = 12  # for each layer of many blocks
-DYING = 0.05  # of its peak: once the flow is down to this, blocks at rest may sleep
+DYING = 0.15  # of its peak: once the flow is down to this, blocks at rest may sleep
 # From then on, since the last movements shape the deposit.
 CAREFUL = {"margin": 1.0, "stale": 1.0, "horizon_steps": 4.0, "unseen": 0.3}
 FEW_BLOCKS = 36

@@ -22,7 +22,9 @@ GOES, RELEASED = (
     0.95,
     0.9,
 )  # safety factors: below the first it surely goes, and the second is given
-TRIAL_S, UNDER_WAY_M = 4.0, 0.1  # half of the rock must get that far in that time
+# Half of the rock must get that far in that time, as it would at a factor of about GOES. A mass
+# that only shifts and stops has not failed.
+TRIAL_S, UNDER_WAY_M = 4.0, 1.5
 WETTEST = 0.3  # the least share of the friction that water is taken to leave
 
 

@@ -123,12 +123,13 @@ def _brake(blocks: Blocks, i: int, part_m_s: Vec, owed_j: float) -> float:
 def repay(blocks: Blocks, contacts: Contacts, settings: SolverSettings) -> None:
     """Contacts brake their rolling, as the missed corners would have. The ground takes the rest.
 
-    In a pile that is almost still, it also brakes a rise, and a debt passes to the heaviest block.
+    In a pile that is almost still it brakes only a rise, or it would pin a slide's base. What is
+    left of a debt there passes to the heaviest block.
     """
     owed_j, traits, ground = blocks.owed_j, blocks.traits, len(blocks.ledger)
     hardens = settings.deepest < math.inf
     for i in range(ground):
-        heaviest = i
+        heaviest, wedged = i, hardens and owed_j[i] > 0 and is_wedged(blocks, contacts, settings, i)
         for link in range(contacts.link_start[i], contacts.link_start[i + 1]):
             if owed_j[i] <= 0 or get(blocks.flags, i, SLEEP) == ASLEEP:
                 break
@@ -137,10 +138,10 @@ def repay(blocks: Blocks, contacts: Contacts, settings: SolverSettings) -> None:
             if other < ground and get(blocks.flags, other, SLEEP) == ASLEEP:
                 continue
             owed_j[i] -= _brake_rolling(blocks, i, other, owed_j[i])
-            if other == ground and owed_j[i] > 0:
+            if other == ground and owed_j[i] > 0 and not wedged:
                 owed_j[i] -= _brake(blocks, i, row(blocks.motion, i, VELOCITY), owed_j[i])
             heaviest = other if traits[other, MASS] > traits[heaviest, MASS] else heaviest
-        if hardens and owed_j[i] > 0 and is_wedged(blocks, contacts, settings, i):
+        if wedged and owed_j[i] > 0:
             rising_m_s = 0.0, 0.0, max(blocks.motion[i, VELOCITY + 2], 0.0)
             left_j = owed_j[i] - _brake(blocks, i, rising_m_s, owed_j[i])
             owed_j[i] = 0

@@ -29,7 +29,7 @@ MANY_BLOCKS = 500  # from here on the errors of single contacts cancel, and bold
 BOLD = {"margin": 0.25, "unseen": 0.8, "stale": 8.0}  # see SolverSettings
 DEEPEST = 0.008  # of a block's size: among many blocks, deeper contacts harden
 SHEAR_SHARE = 1.0  # of the normal stiffness: among many blocks, the least shear stiffness
-LONGEST = 2.0  # times the plain step
+SHORTEST, LONGEST = 0.2, 2.0  # times the plain step
 CHIPS = 5e-4  # of the volume: the smallest blocks, which have no say in the step
 SETTLING_STEPS = 12  # for each layer of many blocks
 DYING = 0.15  # of its peak: once the flow is down to this, blocks at rest may sleep
@@ -70,7 +70,20 @@ def _steps_s(model: Model) -> tuple[float, float]:
     plain_s = min(0.013 * math.sqrt(size_m / (GRAVITY_M_S2 * layers)), 0.04 * size_m / impact_m_s)
     longer = min(model.blocks / MANY_BLOCKS, LONGEST * min(13 / layers, 1.0) ** 0.25)
     small_m = share_quantile(model.size_m, model.solids.volume_m3, CHIPS)
-    return plain_s, max(plain_s, min(longer * plain_s, 0.2 * small_m / impact_m_s))
+    long_s = max(plain_s, min(longer * plain_s, 0.2 * small_m / impact_m_s))
+    most_s = max(_stack_step_s(model), SHORTEST * plain_s)
+    return min(plain_s, most_s), min(long_s, most_s)
+
+
+def _stack_step_s(model: Model) -> float:
+    """A stack of thin slabs has many springs in series. If it sags by a slab, its rows interlock."""
+    solids = model.solids
+    least_m5 = solids.inertia_m5.sum(axis=1) / 2 - solids.inertia_m5.max(axis=1)
+    thickness_m = math.sqrt(12 * max(np.median(least_m5 / solids.volume_m3), 1e-12))
+    spread_m2 = np.linalg.eigvalsh(np.cov(solids.centre_m.T, ddof=0))[0]
+    depth_m = math.sqrt(12 * max(spread_m2, 0.0)) + thickness_m
+    flatness = thickness_m / model.typical_size_m
+    return 0.04 * thickness_m * math.sqrt(flatness / (GRAVITY_M_S2 * depth_m))
 
 
 def runout_step_s(model: Model, shortcuts: bool = True) -> float:

@@ -22,9 +22,10 @@ GOES, RELEASED = (
     0.95,
     0.9,
 )  # safety factors: below the first it surely goes, and the second is given
-# Half of the rock must get that far in that time, as it would at a factor of about GOES. A mass
-# that only shifts and stops has not failed.
+# Half of the rock must get that far in that time, as it would at a factor of about GOES.
 TRIAL_S, UNDER_WAY_M = 4.0, 1.5
+# A mass that is this safe from sliding and yet moves is toppling, which starts slowly.
+NO_SLIDE, TOPPLING_M_S = 1.15, 0.05
 WETTEST = 0.3  # the least share of the friction that water is taken to leave
 
 
@@ -68,8 +69,12 @@ def release(
         return Release(scaled(water_share), water_share)
     volume_m3 = slope.model.solids.volume_m3 * solver.present
     solver.set_materials(scaled(water_share))
-    moved_m = np.linalg.norm(np.subtract(*trial(solver).poses[[-1, 0], :, :3]), axis=1)
-    if share_quantile(moved_m, volume_m3, 0.5) > UNDER_WAY_M:
+    flow = trial(solver)
+    moved_m = np.linalg.norm(np.subtract(*flow.poses[[-1, 0], :, :3]), axis=1)
+    topples = (
+        factor > NO_SLIDE and share_quantile(flow.speeds_m_s[-1], volume_m3, 0.5) > TOPPLING_M_S
+    )
+    if topples or share_quantile(moved_m, volume_m3, 0.5) > UNDER_WAY_M:
         return Release(scaled(water_share), water_share)
     if held or dry >= MOST:
         return Release(scaled(water_share), water_share, stuck=True)

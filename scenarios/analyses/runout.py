@@ -47,7 +47,7 @@ CRUSHED_SHARE = 5e-4  # of the volume: chips that a pile presses into the ground
 SLICES = 8  # of a block, so that a percentile of the volume does not jump from block to block
 LOST = "rock went through the ground, and is missing from the maps"
 STUCK = (
-    "most of the mass cannot move on this surface, however weak, so the runout is that of its "
+    "most of the mass cannot move on this surface, or jams on it, so the runout is that of its "
     "loose blocks alone"
 )
 BEHIND = "rock fell off the map behind the crown, where the ground is at risk too"
@@ -145,9 +145,9 @@ class RunoutCase(Case[RunoutResult]):
         gone_on = flow.left_map & (poses[-1, :, :3] @ ahead > crown_m @ ahead)
         short = bool(gone_on.any() or moving_m3 > STRAGGLING_SHARE * volume_m3.sum())
         moved_m = np.linalg.norm(poses[-1, :, :3] - poses[0, :, :3], axis=1)
-        stuck = (
-            let_go.stuck and share_quantile(moved_m, volume_m3, 0.5) < slope.model.typical_size_m
-        )
+        stuck = (let_go.stuck or (slope.exit is not None and flow.at_rest)) and share_quantile(
+            moved_m, volume_m3, 0.5
+        ) < slope.model.typical_size_m
         source, whole_m3 = self.geometry.source, float(volume_m3.sum())
         staying = shapely.contains_xy(source.outline, *poses[-1, :, :2].T) if source else None
         middle_m = np.average(poses[-1, :, :3], axis=0, weights=mass_kg)

@@ -249,7 +249,7 @@ class RunoutResult(RunResult, Extent):
             arrives = f"{hit.volume_m3:,.1f} m3 arrives, with up to {hit.energy_kj:,.0f} kJ a block"
             yield f"  {hit.name}: {'not reached in this run' if hit.arrival_s is None else arrives}"
         yield from (one.line() for one in self.empirical)
-        front = f"its front at a height of {self.front_elevation_m:.1f} m"
+        front = f"its front at a height of {self.front_elevation_m:z.1f} m"
         yield f"The deposit is {self.width_m:.1f} m wide, with {front}"
         yield f"The centre of mass travels {self.centre_of_mass_travel_m:.2f} m"
         yield f"{'At rest' if self.at_rest else 'Still moving'} after {self.duration_s:g} s"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -45,5 +46,29 @@ def test_a_mass_that_friction_would_hold_is_let_go_and_says_so(first_second):
     assert result["centre_of_mass_travel_m"] == approx(travel_m(0.9), rel=0.1)
 
 
-def test_slabs_that_topple_need_no_release(tmp_path):
-    assert rockbridge.runout("toppling", out=tmp_path)["release"] is None
+def test_a_mass_that_would_only_just_shift_is_let_go_too(first_second):
+    result, dry = first_second(34.8)
+    assert 0.98 < dry < 1
+    assert result["centre_of_mass_travel_m"] == approx(travel_m(0.9), rel=0.1)
+
+
+def test_a_deep_stack_of_thin_slabs_slides_off_as_one_body(tmp_path):
+    tables = replace(PLANAR, friction_deg=28, cohesion_pa=0).tables(tmp_path)
+    plane = {key: tables["slide"]["surface"][0][key] for key in ("dip_deg", "dip_direction_deg")}
+    across = plane["dip_direction_deg"]
+    tables["joint_set"] = [
+        plane | {"spacing_m": [0.1, 0.2]},
+        {"dip_deg": 75, "dip_direction_deg": (across + 185) % 360, "spacing_m": [2, 4]},
+        {"dip_deg": 85, "dip_direction_deg": (across + 275) % 360, "spacing_m": [2, 4]},
+    ]
+    tables["runout"] = {"blocks": 700, "max_duration_s": 1.0, "mobility": False}
+    rockbridge.runout(tables, out=tmp_path)
+    speeds_m_s = rockbridge.read(tmp_path / "runout.h5").arrays["speed_m_s"][-1]
+    assert np.quantile(speeds_m_s, [0.1, 0.9]) == approx(2 * travel_m(tan(28) / tan(35)), rel=0.2)
+
+
+def test_slabs_that_lean_and_jam_give_only_a_lower_bound(tmp_path):
+    result = rockbridge.runout("toppling", out=tmp_path)
+    assert result["share_left_in_source"] > 0.9
+    assert result["reach_is_lower_bound"]
+    assert any("jams" in warning for warning in result["warnings"])

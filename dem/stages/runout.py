@@ -76,7 +76,7 @@ def _steps_s(model: Model) -> tuple[float, float]:
 
 
 def _stack_step_s(model: Model) -> float:
-    """A stack of thin slabs has many springs in series. If it sags by a slab, its rows interlock."""
+    """Thin slabs in a stack are many springs in series. If they sag by a slab, rows interlock."""
     solids = model.solids
     least_m5 = solids.inertia_m5.sum(axis=1) / 2 - solids.inertia_m5.max(axis=1)
     thickness_m = math.sqrt(12 * max(np.median(least_m5 / solids.volume_m3), 1e-12))

@@ -87,7 +87,7 @@ def analyse(options):
 
 def on_fengning(name, options):
     ours = str(Path(sys.executable).with_name("rockbridge"))
-    words = [name, "fengning", "--workers", str(options.workers or 1)]
+    words = [name, "fengning", *["--workers", str(options.workers)] * bool(options.workers)]
     compare({f"The peer's {name}": [options.peer, *words], f"Our {name}": [ours, *words]})
 
 

@@ -32,8 +32,8 @@ SHEAR_SHARE = 1.0  # of the normal stiffness: among many blocks, the least shear
 SHORTEST, LONGEST = 0.2, 2.0  # times the plain step
 CHIPS = 5e-4  # of the volume: the smallest blocks, which have no say in the step
 SETTLING_STEPS = 12  # for each layer of many blocks
-DYING = 0.15  # of its peak: once the flow is down to this, blocks at rest may sleep
-# From then on, since the last movements shape the deposit.
+DYING = 0.05  # of its peak: once the flow is down to this, blocks at rest may sleep
+WANING = 0.15  # the same: from here the search is careful, as the last movements shape the deposit
 CAREFUL = {"margin": 1.0, "stale": 1.0, "horizon_steps": 4.0, "unseen": 0.3}
 FEW_BLOCKS = 36
 FRAME_S = 0.25
@@ -239,8 +239,9 @@ class _Flow:
             if self._may_sleep:
                 dying = self._flux_m4_s < DYING * self._peak_m4_s
                 quiet = (moved_m < still_m / 2) & (speeds_of_m_s(solver) < still_m)
-                if dying or not solver.inverse_mass_scale[solver.present].all():
+                if self._flux_m4_s < WANING * self._peak_m4_s:
                     solver.settings = solver.settings._replace(**CAREFUL)
+                if dying or not solver.inverse_mass_scale[solver.present].all():
                     solver.lull(quiet & dying, 5 * still_m)
         earlier[:] = pose(solver)
         self.stepping_s += time.thread_time() - began_s
